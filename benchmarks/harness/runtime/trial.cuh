@@ -1,0 +1,81 @@
+// One trial for `cubench measure`. driver/measure/protocol.hpp describes the exchange.
+#pragma once
+
+#include <link.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "execute.cuh"
+
+namespace cubench::detail {
+
+// Starts on a new line, in case the program under test left one open.
+inline void send(const std::vector<std::string>& fields) {
+  std::string line = "\n@cubench";
+  for (std::string field : fields) {
+    std::replace_if(field.begin(), field.end(), [](char c) { return c == '\t' || c == '\n'; }, ' ');
+    line += '\t' + field;
+  }
+  std::puts(line.c_str());
+  std::fflush(stdout);
+}
+
+template <class Values>
+std::string joined(const Values& values) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  text.precision(12);
+  for (const auto& value : values) text << value << ' ';
+  return text.str();
+}
+
+inline void send_outcome(const std::string& name, const Outcome& outcome) {
+  send({"result", name, name_of(outcome.status), outcome.message, outcome.timer, name_of(outcome.link),
+        joined(std::vector<double>{outcome.bytes, outcome.flops, outcome.bus_bytes}), joined(outcome.seconds),
+        joined(outcome.kernels)});
+}
+
+inline void send_libraries() {
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, size_t /*size*/, void* /*context*/) {
+        if (std::strchr(library->dlpi_name, '/') != nullptr) send({"library", library->dlpi_name});
+        return 0;
+      },
+      nullptr);
+}
+
+inline int serve_trial() {
+  std::optional<Bench> bench;
+  try {
+    bench.emplace();
+  } catch (const Stop& stop) {
+    std::fprintf(stderr, "error: %s\n", stop.what());
+    return 1;
+  }
+  send({"ready", bench->timer.name()});
+
+  std::uint64_t seed = 0;
+  size_t launches = 0;
+  for (std::string name;
+       std::cin >> seed >> launches && std::getline(std::cin.ignore(), name) && !name.empty();) {
+    send({"begin", name});
+    Outcome outcome;
+    if (const std::optional<Entry> entry = find_entry(name)) {
+      outcome = execute(*bench, *entry, seed, launches);
+    } else {
+      outcome.status = Status::failed;
+      outcome.message = "the program has no such case";
+    }
+    send_outcome(name, outcome);
+    if (cudaDeviceSynchronize() != cudaSuccess) break;  // a fault has spoiled the context for good
+  }
+  send_libraries();
+  send({"done"});
+
+  // Tearing a context down uses the GPU, so it waits until the other programs have had their turn.
+  std::cin.ignore(std::numeric_limits<std::streamsize>::max());
+  _exit(0);
+}
+
+}  // namespace cubench::detail
