@@ -130,8 +130,8 @@ class Timer {
   // A launch is whatever was submitted between a flush and the next end mark.
   void read_trace(size_t launches, Outcome& outcome) {
     std::vector<CubenchActivity> activities = drain();
-    std::stable_sort(activities.begin(), activities.end(),
-                     [](const auto& a, const auto& b) { return a.submission < b.submission; });
+    std::sort(activities.begin(), activities.end(),
+              [](const auto& a, const auto& b) { return a.submission < b.submission; });
     const auto is = [](const CubenchActivity& activity, const char* mark) {
       return activity.kernel != nullptr && std::strstr(activity.kernel, mark) != nullptr;
     };
