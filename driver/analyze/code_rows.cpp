@@ -1,0 +1,82 @@
+#include "analyze/causes.hpp"
+#include "analyze/comparison.hpp"
+#include "analyze/rows.hpp"
+#include "inspect/kernel_name.hpp"
+#include "inspect/occupancy.hpp"
+
+namespace cubench {
+namespace {
+
+struct Metric {
+  const char* name;
+  const char* unit;
+  std::optional<double> (*read)(const Kernel&);
+};
+
+template <int Kernel::* Field>
+std::optional<double> field(const Kernel& kernel) {
+  return kernel.*Field;
+}
+
+constexpr std::array<Metric, 7> kMetrics{{{"registers", "", field<&Kernel::registers>},
+                                          {"stack", "B", field<&Kernel::stack>},
+                                          {"spill_stores", "B", field<&Kernel::spill_stores>},
+                                          {"spill_loads", "B", field<&Kernel::spill_loads>},
+                                          {"shared", "B", field<&Kernel::shared>},
+                                          {"instructions", "", field<&Kernel::instructions>},
+                                          {"occupancy", "", occupancy}}};
+
+void judge_code(Row& row, const KernelGroup& group, size_t variant, size_t baseline) {
+  const Kernel* kernel = group.kernels[variant];
+  const Kernel* base = group.kernels[baseline];
+  if (kernel == nullptr) {
+    row.verdict = Verdict::skipped;
+    row.note = "this variant has no such kernel";
+  } else if (variant == baseline) {
+    row.verdict = Verdict::baseline;
+  } else if (base == nullptr) {
+    row.note = "the baseline has no such kernel";
+  } else {
+    row.verdict = compare_code(*base, *kernel);
+    row.note = describe_change(*base, *kernel);
+    if ((group.loose[variant] || group.loose[baseline]) &&
+        readable_name(base->name) != readable_name(kernel->name)) {
+      row.note += "; loose match: the names differ";
+    }
+  }
+}
+
+}  // namespace
+
+void add_code_rows(const Run& run, size_t benchmark, const std::vector<KernelGroup>& groups, Rows& rows) {
+  const size_t baseline = baseline_index(run.plan);
+  for (const KernelGroup& group : groups) {
+    const auto add = [&](size_t variant, const char* metric) -> Row& {
+      Row& row = rows.emplace_back();
+      row.section = Section::code;
+      row.benchmark = run.plan.benchmarks[benchmark].name;
+      row.item = group.item;
+      row.variant = run.plan.variants[variant].name;
+      row.metric = metric;
+      return row;
+    };
+    for (size_t variant = 0; variant < group.kernels.size(); ++variant) {
+      judge_code(add(variant, "code"), group, variant, baseline);
+    }
+    for (const Metric& metric : kMetrics) {
+      for (size_t variant = 0; variant < group.kernels.size(); ++variant) {
+        if (group.kernels[variant] == nullptr) continue;
+        Row& row = add(variant, metric.name);
+        row.unit = metric.unit;
+        row.value = metric.read(*group.kernels[variant]);
+        if (variant == baseline) {
+          row.verdict = Verdict::baseline;
+        } else if (group.kernels[baseline] != nullptr) {
+          compare_exactly(row, metric.read(*group.kernels[baseline]));
+        }
+      }
+    }
+  }
+}
+
+}  // namespace cubench

@@ -1,0 +1,114 @@
+#include "analyze/tabulate.hpp"
+
+#include <set>
+
+#include "analyze/gates.hpp"
+#include "analyze/rows.hpp"
+#include "base/error.hpp"
+
+namespace cubench {
+namespace {
+
+// Where the variants differ in more than was asked for.
+void warn_of_differences(const Run& run, Table& table) {
+  const Variant& base = run.plan.variants[baseline_index(run.plan)];
+  const bool uses_cub = std::any_of(table.rows.begin(), table.rows.end(), [](const Row& row) {
+    return row.metric == "code" && (contains(row.item, "cub::") || contains(row.item, "thrust::"));
+  });
+  for (const Variant& variant : run.plan.variants) {
+    for (const std::string& note : variant.notes) table.warnings.push_back(variant.name + ": " + note);
+    const auto differs = [&](const char* what, std::string Variant::* field) {
+      if (variant.*field == base.*field) return;
+      table.warnings.push_back(
+          formatted("{} uses {}{}, {} uses {}", variant.name, what, variant.*field, base.name, base.*field));
+    };
+    differs("", &Variant::cxx_library);
+    if (uses_cub) differs("CUB ", &Variant::cub_version);
+    if (variant.compiler != base.compiler) differs("CUDA ", &Variant::toolkit);
+  }
+  for (const Build& build : run.builds) {
+    for (const std::string& note : build.notes) {
+      append_new(table.warnings, formatted("{} under {}: {}", build.benchmark, build.variant, note));
+    }
+  }
+}
+
+void describe_trials(const Run& run, Table& table) {
+  std::map<std::string, std::set<std::pair<std::string, int>>> spoiled;
+  std::set<std::string> unchecked;
+  for (const Trial& trial : run.trials) {
+    for (const std::string& library : trial.libraries) append_new(table.libraries[trial.variant], library);
+    for (const CaseResult& result : trial.results) {
+      if (!result.timer.empty()) append_new(table.timers, result.timer);
+    }
+    if (trial.unchecked) unchecked.insert(trial.benchmark);
+    if (!trial.spoiled.empty()) spoiled[trial.spoiled].emplace(trial.benchmark, trial.round);
+  }
+  table.unchecked.assign(unchecked.begin(), unchecked.end());
+  for (const auto& [reason, rounds] : spoiled) {
+    table.notes.push_back(formatted("{} set aside: {}", counted(rounds.size(), "round"), reason));
+  }
+}
+
+void note_unmeasured(const Strings& names, size_t runnable, const Run& run, Table& table) {
+  if (names.empty()) return;
+  const std::string folder = quote_words({with_tilde(run.folder)});
+  const std::string which = names.size() == runnable ? "" : " for " + shortened(join(names, ", "), 200);
+  table.notes.push_back(formatted("Run time was not measured{}; on a host with a GPU: {}/cubench measure {}",
+                                  which, folder, folder));
+}
+
+}  // namespace
+
+Table tabulate(const Run& run) {
+  const Plan& plan = run.plan;
+  Table table;
+  table.title = real_path(run.folder).filename().string();
+  table.created = plan.created;
+  table.build_cpu = plan.build_cpu;
+  table.archs = plan.archs;
+  table.machines = run.machines;
+  table.variants = plan.variants;
+  table.baseline = plan.variants[baseline_index(plan)].name;
+  table.threshold = plan.settings.threshold;
+  table.notes = plan.notes;
+
+  const size_t benchmarks = run.builds.empty() ? 0 : plan.benchmarks.size();
+  if (run.builds.empty())
+    table.warnings.emplace_back("The build was cut short; the same command continues it.");
+  size_t items = 0;
+  for (size_t b = 0; b < benchmarks; ++b) items += compile_items(run, b).size();
+  const SequentialTest test = compile_test(items, plan.variants.size());
+  for (size_t b = 0; b < benchmarks; ++b) add_compile_rows(run, b, test, table.rows);
+
+  std::vector<std::vector<KernelGroup>> groups;
+  for (size_t b = 0; b < benchmarks; ++b)
+    add_code_rows(run, b, groups.emplace_back(pair_kernels(run, b)), table.rows);
+
+  const std::vector<Trials> trials = trials_by_benchmark(run);
+  const size_t runnable = benchmarks == 0 ? 0 : count_runnable(run);
+  for (size_t b = 0; b < benchmarks; ++b) {
+    if (!trials[b].empty()) {
+      add_runtime_rows(run, b, runnable, trials[b], groups[b], table.rows);
+    } else if (wants_measuring(run, b)) {
+      table.unmeasured.push_back(plan.benchmarks[b].name);
+    }
+  }
+  note_unmeasured(table.unmeasured, runnable, run, table);
+  warn_of_differences(run, table);
+  describe_trials(run, table);
+  table.gates = apply_rules(parse_rules(plan.settings.fail_on), table);
+  return table;
+}
+
+Exit exit_status(const Table& table) {
+  const auto bad = [](const Row& row) {
+    return row.verdict == Verdict::failed || row.verdict == Verdict::wrong;
+  };
+  const auto passed = [](const Gate& gate) { return gate.outcome == GateOutcome::passed; };
+  const bool fine = std::none_of(table.rows.begin(), table.rows.end(), bad) &&
+                    std::all_of(table.gates.begin(), table.gates.end(), passed);
+  return fine ? Exit::fine : Exit::regression;
+}
+
+}  // namespace cubench

@@ -1,0 +1,106 @@
+#include "base/places.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <cmath>
+
+#include "base/error.hpp"
+
+namespace cubench {
+namespace {
+
+Path xdg_folder(const char* name, const char* in_home) {
+  if (variable(name).starts_with('/')) return Path(variable(name)) / "cubench";
+  if (variable("HOME").empty()) cannot_finish("neither HOME nor {} is set; set one of them", name);
+  return Path(variable("HOME")) / in_home / "cubench";
+}
+
+// The number that follows `label` in a file of /proc or /sys.
+std::optional<double> number_in(const Path& file, std::string_view label = "") {
+  const std::string text = read_if_present(file).value_or("");
+  const size_t at = text.find(label);
+  if (at == std::string::npos) return std::nullopt;
+  const std::string_view rest = trim(std::string_view(text).substr(at + label.size()));
+  return to_number(rest.substr(0, rest.find_first_of(" \n")));
+}
+
+}  // namespace
+
+Environment inherited_environment() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const size_t equals = text.find('=');
+    if (equals != std::string_view::npos)
+      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return environment;
+}
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::optional<Path> find_program(const std::string& name, const std::string& search_path) {
+  if (contains(name, "/")) return is_program(name) ? std::optional(fs::absolute(name)) : std::nullopt;
+  for (const std::string& folder : split(search_path, ':')) {
+    if (is_program(Path(folder) / name)) return fs::absolute(Path(folder) / name);
+  }
+  return std::nullopt;
+}
+
+Path own_executable() {
+  static const Path path = real_path("/proc/self/exe");
+  return path;
+}
+
+Path data_folder() {
+  const Path beside = own_executable().parent_path();
+  for (const Path& root : {beside, beside.parent_path()}) {
+    if (is_folder(root / "share/cubench/toolchains")) return root / "share/cubench";
+  }
+  cannot_finish(
+      "{} has no share/cubench beside it, so it can measure and report but not build; use an installed "
+      "cubench",
+      own_executable().string());
+}
+
+Path cache_folder() {
+  const std::string chosen = variable("CUBENCH_CACHE");
+  return chosen.empty() ? xdg_folder("XDG_CACHE_HOME", ".cache") : fs::absolute(chosen);
+}
+
+Path config_folder() {
+  return xdg_folder("XDG_CONFIG_HOME", ".config");
+}
+
+std::string with_tilde(const Path& path) {
+  std::string home = variable("HOME");
+  while (home.ends_with('/')) home.pop_back();
+  return !home.empty() && is_within(path, home) ? "~" + path.string().substr(home.size()) : path.string();
+}
+
+Path without_tilde(const std::string& path) {
+  return path == "~" || path.starts_with("~/") ? variable("HOME") + path.substr(1) : path;
+}
+
+unsigned usable_cores() {
+  cpu_set_t set;
+  double cores = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
+  const std::optional<double> quota = number_in("/sys/fs/cgroup/cpu.max");
+  const std::optional<double> period = number_in("/sys/fs/cgroup/cpu.max", " ");
+  if (quota && period) cores = std::min(cores, std::ceil(*quota / *period));
+  return static_cast<unsigned>(cores);
+}
+
+size_t available_memory() {
+  double bytes = number_in("/proc/meminfo", "MemAvailable:").value_or(1e9) * 1024;
+  if (const std::optional<double> limit = number_in("/sys/fs/cgroup/memory.max")) {
+    bytes = std::min(bytes, *limit - number_in("/sys/fs/cgroup/memory.stat", "anon ").value_or(0));
+  }
+  return static_cast<size_t>(std::max(bytes, 0.0));
+}
+
+}  // namespace cubench

@@ -1,0 +1,36 @@
+// The environment, and where cubench finds and keeps things.
+#pragma once
+
+#include <map>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace cubench {
+
+using Environment = std::map<std::string, std::string>;
+
+Environment inherited_environment();
+// "" where it is not set.
+std::string variable(const char* name);
+
+// `name` itself if it holds a slash, else the first program of that name in `search_path`.
+std::optional<Path> find_program(const std::string& name, const std::string& search_path = variable("PATH"));
+
+Path own_executable();
+// Holds benchmarks/ and toolchains/: share/cubench beside the executable or beside its folder.
+Path data_folder();
+// CUBENCH_CACHE, or cubench in the XDG cache folder.
+Path cache_folder();
+// cubench in the XDG configuration folder.
+Path config_folder();
+
+// Stored paths say ~ for the home folder, so that a shared run does not name its owner.
+std::string with_tilde(const Path& path);
+Path without_tilde(const std::string& path);
+
+// What this process may use, within the limits of its affinity mask and its control group.
+unsigned usable_cores();
+size_t available_memory();
+
+}  // namespace cubench

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/build.hpp"
+
+namespace cubench {
+
+// The share of a multiprocessor's warps that the kernel's registers and static shared memory leave room for,
+// in blocks of its __launch_bounds__, else of 256 threads. Nothing for an unknown architecture.
+std::optional<double> occupancy(const Kernel& kernel);
+
+}  // namespace cubench

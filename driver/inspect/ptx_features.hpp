@@ -1,0 +1,21 @@
+// Counts what in a kernel's PTX can explain a change.
+#pragma once
+
+#include "model/build.hpp"
+
+namespace cubench {
+
+// Features are ld.SPACE.BITS and st.SPACE.BITS for global and local memory; sqrt.* and division.* (exact or
+// approximate, in single precision); trigonometry.approximate, ftz, unfused, f64, call; and these two.
+constexpr std::string_view kParameterCopies = "parameter_copy";  // stores of a parameter to local memory
+constexpr std::string_view kLocalLoops = "local_loop";           // innermost loops that use local memory
+
+// Each kernel's text, from its first line to its closing brace, by mangled name.
+std::map<std::string, std::string_view> ptx_kernels(std::string_view ptx);
+
+Mix ptx_features(std::string_view kernel);
+
+// The threads of .maxntid or .reqntid; 0 without.
+int ptx_block_size(std::string_view kernel);
+
+}  // namespace cubench

@@ -1,0 +1,114 @@
+// What a run compares. Stored as plan.json.
+#pragma once
+
+#include <cstdint>
+
+#include "base/places.hpp"
+#include "base/units.hpp"
+
+namespace cubench {
+
+// A variant as the user asks for it.
+struct VariantSpec {
+  std::string name;
+  std::string toolchain;
+  Strings flags;
+  std::string host_compiler;
+  std::string ptxas;
+  Strings ptx_filter;
+  Environment env;  // for its builds and its programs
+  bool raw_defaults = false;
+
+  bool operator==(const VariantSpec&) const = default;
+};
+
+// A variant with the four parts of its toolchain as they were found.
+struct Variant {
+  std::string name;
+  std::string compiler;  // "nvcc" or "clang"
+  std::string version;
+  std::string toolkit;  // its version
+  std::string ptxas_version;
+  std::string host_compiler;  // such as "g++ 12.2.0"
+  std::string cxx_library;    // such as "libstdc++ 12"
+  std::string cub_version;
+  Strings flags;     // as the user gave them
+  Strings defaults;  // what cubench added to make it like for like
+  Strings notes;     // where it is not like for like
+  VariantSpec spec;  // with the toolchain pinned by path, to build with it again
+
+  bool operator==(const Variant&) const = default;
+};
+
+// docs/own-code.md describes each field.
+struct Benchmark {
+  std::string name;
+  std::string description;
+  std::string folder;  // that its paths start from; a built-in one's is relative to benchmarks/
+  bool built_in = false;
+  bool in_default_suite = true;
+
+  Strings sources;
+  Strings optional_sources;
+  Strings flags;
+  std::string make;
+  std::string cmake;
+  Strings build_args;
+  std::string git;
+  std::string rev;
+
+  Strings run;
+  Strings args;
+  Strings launcher;
+  Strings inputs;
+  std::string stdin_file;
+  Environment env;
+  bool gpu = true;
+  bool trace = true;
+  Seconds timeout{600};
+  Seconds build_timeout{3600};
+  double memory_limit = 0;
+
+  std::string time;
+  std::string time_unit;
+  std::string pass;
+  std::optional<std::string> fail;  // nothing: the usual words for failure
+  std::string compare;
+  std::string compare_file;
+  double tolerance = 0;
+
+  [[nodiscard]] bool is_project() const { return !make.empty() || !cmake.empty(); }
+  bool operator==(const Benchmark&) const = default;
+};
+
+struct Settings {
+  double threshold = 0.01;
+  std::optional<Seconds> budget;
+  std::uint64_t seed = 1;
+  Strings filters;
+  bool full = false;
+  std::string baseline;  // "": the first variant
+  Strings fail_on;
+
+  bool operator==(const Settings&) const = default;
+};
+
+// The run format that this version writes.
+constexpr int kRunFormat = 1;
+
+struct Plan {
+  int format = 0;
+  std::string cubench_version;
+  std::string created;
+  std::string build_cpu;
+  unsigned build_jobs = 0;
+  Strings archs;
+  std::vector<Variant> variants;
+  std::vector<Benchmark> benchmarks;
+  Settings settings;
+  Strings notes;
+
+  bool operator==(const Plan&) const = default;
+};
+
+}  // namespace cubench

@@ -1,0 +1,80 @@
+// What measuring gave. Stored a line at a time in trials.jsonl.
+#pragma once
+
+#include "model/build.hpp"
+
+namespace cubench {
+
+enum class Status { ok, wrong, failed, skipped };
+constexpr std::array<std::string_view, 4> names_of(Status /*tag*/) {
+  return {"ok", "wrong", "failed", "skipped"};
+}
+
+// One case in one trial.
+struct CaseResult {
+  std::string name;
+  Status status = Status::ok;
+  std::string message;
+  std::string timer;  // cupti, events, host (the harness's CPU clock), program (its own timing), process
+  Seconds time{};
+  double noise = 0;  // the standard deviation of one launch, relative to `time`
+  std::int64_t launches = 0;
+  std::string link;  // memory, host or peer: what carries `bytes`
+  double bytes = 0;
+  double flops = 0;
+  double bus_bytes = 0;
+  Strings kernels;  // mangled; stored in the case's first trial only
+  // Context for the other cases, such as idle time: it neither prolongs measuring nor enters the summary.
+  bool secondary = false;
+
+  bool operator==(const CaseResult&) const = default;
+};
+
+// Stands for every case of a program that ended before it could name them, and holds its whole time.
+constexpr std::string_view kProcessCase = "(process)";
+
+struct GpuState {
+  unsigned sm_clock = 0;  // MHz
+  unsigned memory_clock = 0;
+  std::uint64_t throttle_reasons = 0;  // NVML's bits
+  unsigned other_processes = 0;
+
+  bool operator==(const GpuState&) const = default;
+};
+
+// One fresh process of one variant.
+struct Trial {
+  std::string benchmark;
+  std::string variant;
+  int round = 0;
+  std::string machine;  // Machine::id
+  Seconds wall{};
+  std::vector<CaseResult> results;
+  bool unchecked = false;  // nothing but its exit status vouches for the answer
+  Strings libraries;       // stored in the build's first trial only
+  GpuState gpu;
+  std::string spoiled;  // why the times of its round do not count
+
+  bool operator==(const Trial&) const = default;
+};
+
+// A host, with the GPU that was used there.
+struct Machine {
+  std::string id;
+  std::string date;
+  std::string host;
+  std::string cpu;
+  std::string gpu;  // "" where only host code ran
+  std::string gpu_uuid;
+  std::string arch;
+  std::string driver;       // such as "580.178"
+  std::string driver_cuda;  // the newest CUDA that it supports
+  int gpus = 0;
+  Strings topology;  // a line for each ordered pair of GPUs
+  // Measured best rates: memory and host in B/s; f16, f32 and f64 in FLOP/s.
+  std::map<std::string, double> ceilings;
+
+  bool operator==(const Machine&) const = default;
+};
+
+}  // namespace cubench

@@ -1,0 +1,159 @@
+#include "store/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+
+namespace cubench {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// each_field(Type*, visit) calls visit(name, pointer to member) for each stored field.
+#define CUBENCH_FIELD(field) visit(#field, &Self::field);
+#define CUBENCH_STORED(Type, ...)                                         \
+  template <class Visit>                                                  \
+  void each_field(const Type* /*tag*/, Visit visit) {                     \
+    using Self = Type;                                                    \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(CUBENCH_FIELD, __VA_ARGS__)) \
+  }
+
+CUBENCH_STORED(VariantSpec, name, toolchain, flags, host_compiler, ptxas, ptx_filter, env, raw_defaults)
+CUBENCH_STORED(Variant, name, compiler, version, toolkit, ptxas_version, host_compiler, cxx_library,
+               cub_version, flags, defaults, notes, spec)
+CUBENCH_STORED(Benchmark, name, description, folder, built_in, in_default_suite, sources, optional_sources,
+               flags, make, cmake, build_args, git, rev, run, args, launcher, inputs, stdin_file, env, gpu,
+               trace, timeout, build_timeout, memory_limit, time, time_unit, pass, fail, compare,
+               compare_file, tolerance)
+CUBENCH_STORED(Settings, threshold, budget, seed, filters, full, baseline, fail_on)
+CUBENCH_STORED(Plan, format, cubench_version, created, build_cpu, build_jobs, archs, variants, benchmarks,
+               settings, notes)
+CUBENCH_STORED(Kernel, name, arch, registers, stack, spill_stores, spill_loads, shared, instructions,
+               block_size, module, bytes_hash, unscheduled_hash, sass_hash, ptx, sass)
+CUBENCH_STORED(CompileSample, cpu, wall, peak_memory, phases)
+CUBENCH_STORED(Compile, source, error, cached, batch, samples, size, kernels)
+CUBENCH_STORED(Library, name, file, hash)
+CUBENCH_STORED(Build, benchmark, variant, error, compiles, notes, kind, folder, program, program_hash, cases,
+               full_cases, one_stream, libraries, library_folders)
+CUBENCH_STORED(CaseResult, name, status, message, timer, time, noise, launches, link, bytes, flops, bus_bytes,
+               kernels, secondary)
+CUBENCH_STORED(GpuState, sm_clock, memory_clock, throttle_reasons, other_processes)
+CUBENCH_STORED(Trial, benchmark, variant, round, machine, wall, results, unchecked, libraries, gpu, spoiled)
+CUBENCH_STORED(Machine, id, date, host, cpu, gpu, gpu_uuid, arch, driver, driver_cuda, gpus, topology,
+               ceilings)
+CUBENCH_STORED(TrialLine, machine, trial)
+CUBENCH_STORED(CacheEntry, compile, inputs, search_folders, inputs_hash, output_hash)
+CUBENCH_STORED(Toolkit, nvcc, version, root, ptxas, include_folder, library_folders, profile, parts,
+               newest_gcc)
+CUBENCH_STORED(Tool, path, name, version, gcc_folder, runtime_folder, sysroot, target, parts)
+CUBENCH_STORED(Probe, error, cxx_library, cub_version, ieee_sqrt)
+
+template <class T>
+concept Scalar = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
+template <class T>
+concept Optional = requires(T value) { value.has_value(); };
+template <class T>
+concept Map = requires { typename T::mapped_type; };
+template <class T>
+concept List = requires(T value) { value.emplace_back(); };
+
+template <class T>
+Json encode(const T& value) {
+  Json json = List<T> ? Json::array() : Json::object();
+  if constexpr (Scalar<T>) {
+    json = value;
+  } else if constexpr (std::is_enum_v<T>) {
+    json = std::string(name_of(value));
+  } else if constexpr (std::is_same_v<T, Seconds>) {
+    json = value.count();
+  } else if constexpr (Optional<T>) {
+    json = encode(*value);
+  } else if constexpr (Map<T>) {
+    for (const auto& [key, element] : value) json[key] = encode(element);
+  } else if constexpr (List<T>) {
+    for (const auto& element : value) json.push_back(encode(element));
+  } else {
+    static const T blank{};
+    each_field(&value, [&](const char* name, auto field) {
+      if (value.*field != blank.*field) json[name] = encode(value.*field);
+    });
+  }
+  return json;
+}
+
+void expect(bool holds, const char* what) {
+  if (!holds) throw std::invalid_argument(std::string("expected ") + what);
+}
+
+template <class T>
+void decode(const nlohmann::json& json, T& value) {
+  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+    expect(json.is_number_integer(), "a whole number");
+    json.get_to(value);
+  } else if constexpr (Scalar<T>) {
+    json.get_to(value);
+  } else if constexpr (std::is_enum_v<T>) {
+    const std::optional<T> known = from_name<T>(json.get<std::string>());
+    expect(known.has_value(), "a known word");
+    value = *known;
+  } else if constexpr (std::is_same_v<T, Seconds>) {
+    value = Seconds(json.get<double>());
+  } else if constexpr (Optional<T>) {
+    decode(json, value.emplace(typename T::value_type{}));
+  } else if constexpr (List<T>) {
+    expect(json.is_array(), "a list");
+    value.reserve(json.size());
+    for (const nlohmann::json& element : json) decode(element, value.emplace_back());
+  } else if constexpr (Map<T>) {
+    expect(json.is_object(), "an object");
+    for (const auto& entry : json.items()) decode(entry.value(), value[entry.key()]);
+  } else {
+    expect(json.is_object(), "an object");
+    each_field(&value, [&](const char* name, auto field) {
+      if (const auto found = json.find(name); found != json.end()) decode(*found, value.*field);
+    });
+  }
+}
+
+}  // namespace
+
+template <class Value>
+std::string as_json(const Value& value, bool indented) {
+  return encode(value).dump(indented ? 1 : -1, ' ', false, Json::error_handler_t::replace);
+}
+
+template <class Value>
+Value parse_json(std::string_view text, const std::string& where) {
+  Value value{};
+  try {
+    decode(nlohmann::json::parse(text), value);
+  } catch (const std::exception& error) {
+    bad_input("{} is damaged: {}", where, shortened(error.what(), 200));
+  }
+  return value;
+}
+
+template <class Value>
+std::optional<Value> read_cached(const Path& file) {
+  try {
+    if (is_file(file)) return parse_json<Value>(read_file(file), file.string());
+    return std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+#define CUBENCH_DOCUMENT(...)                                            \
+  template std::string as_json(const __VA_ARGS__&, bool);                \
+  template __VA_ARGS__ parse_json(std::string_view, const std::string&); \
+  template std::optional<__VA_ARGS__> read_cached(const Path&);
+
+CUBENCH_DOCUMENT(Plan)
+CUBENCH_DOCUMENT(std::vector<Build>)
+CUBENCH_DOCUMENT(TrialLine)
+CUBENCH_DOCUMENT(CacheEntry)
+CUBENCH_DOCUMENT(Toolkit)
+CUBENCH_DOCUMENT(Tool)
+CUBENCH_DOCUMENT(Probe)
+
+}  // namespace cubench

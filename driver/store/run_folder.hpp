@@ -1,0 +1,33 @@
+// The run folder, which is the only store. docs/run-folder.md describes it.
+#pragma once
+
+#include "model/run.hpp"
+
+namespace cubench {
+
+[[nodiscard]] bool holds_run(const Path& folder);
+// False while its build has not finished.
+[[nodiscard]] bool is_built(const Path& folder);
+
+// Executes nothing, and reads nothing outside `folder`. A run whose build was cut short has no builds.
+Run load_run(const Path& folder);
+Plan load_plan(const Path& folder);
+
+void save_plan(const Path& folder, const Plan& plan);
+void save_builds(const Path& folder, const std::vector<Build>& builds);
+
+// trials.jsonl, or trials-SHARD.jsonl. One process writes a file at a time.
+Path trial_file(const Path& folder, const std::string& shard = "");
+std::vector<Path> trial_files(const Path& folder);
+void append_machine(const Path& file, const Machine& machine);
+void append_trial(const Path& file, const Trial& trial);
+
+// A file that the run's own records name. One that leads out of the folder, by a link too, is bad input.
+Path file_in_run(const Path& folder, const std::string& name);
+
+// The runs directly under `parent`, oldest first.
+std::vector<Path> stored_runs(const Path& parent);
+// The newest run under results/; bad input if there is none.
+Path latest_run();
+
+}  // namespace cubench

@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# Sourced by each test script: puts the built cubench on PATH and moves to an empty folder.
+set -euo pipefail
+
+tests=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+repo=$(dirname "$tests")
+build=${CUBENCH_BUILD:-$repo/build}
+# shellcheck disable=SC2034 # for the tests
+fixtures=$tests/fixtures
+export PATH="$build:$PATH"
+# Probes and the harness's runtime are slow to make, so the tests share one cache.
+export CUBENCH_CACHE=$build/test-cache
+
+work=$(mktemp -d)
+trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
+cd "$work"
+export XDG_CONFIG_HOME=$work/config
+
+fail() {
+  echo "FAILED at line ${BASH_LINENO[-2]}: $*" >&2
+  tail -n 60 stdout stderr >&2 2>/dev/null || true
+  exit 1
+}
+
+skip() {
+  echo "skipped: $*"
+  exit 77
+}
+
+# exits STATUS COMMAND...: runs it, leaving what it printed in ./stdout and ./stderr.
+exits() {
+  local wanted=$1 status=0
+  shift
+  "$@" >stdout 2>stderr || status=$?
+  [[ $status == "$wanted" ]] || fail "$* exited $status, not $wanted"
+}
+
+# holds FILE TEXT, lacks FILE TEXT
+holds() { grep -qF -- "$2" "$1" || fail "$1 lacks: $2"; }
+lacks() { ! grep -qF -- "$2" "$1" || fail "$1 holds: $2"; }
+
+# json FILTER: the jq filter is true of ./stdout. row(METRIC; ITEM_REGEX; VARIANT) is the one row that matches.
+json() {
+  jq -e 'def row(m; i; v): [.rows[] | select(.metric == m and (.item | test(i)) and .variant == v)]
+           | if length == 1 then .[0] else error("\(length) rows match") end; '"$1" stdout >/dev/null ||
+    fail "not true: $1"
+}
