@@ -1,23 +1,83 @@
 #include "cli/output.hpp"
 
-#include <cstdio>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <iostream>
 
 #include "analyze/tabulate.hpp"
+#include "base/progress.hpp"
 
 namespace cubench {
+namespace {
 
-void add_output_options(Options& options, OutputOptions& output) {
-  options.text("--format", "FORMAT", output.format, "How to print the report", {"table"});
+template <class Enum>
+Strings choices() {
+  const auto names = names_of(Enum{});
+  return {names.begin(), names.end()};
 }
 
-Exit print_report(const Run& run, const OutputOptions& /*output*/) {
-  const Table table = tabulate(run);
-  for (const Row& row : table.rows) {
-    std::puts(formatted("{} {} {} {} {:g} {:.4f} {} {}", row.benchmark, row.item, row.variant, row.metric,
-                        row.value.value_or(0), row.ratio.value_or(0), name_of(row.verdict), row.note)
-                  .c_str());
+// Where the report goes to a program, whoever reads the log must still learn why the command failed.
+void say_failed_gates(const Table& table) {
+  for (const Gate& gate : table.gates) {
+    if (gate.outcome == GateOutcome::passed) continue;
+    say(formatted("--fail-on '{}' {}{}{}", gate.rule,
+                  gate.outcome == GateOutcome::tripped ? "tripped" : "could not be checked",
+                  gate.reasons.empty() ? "" : ": " + gate.reasons[0],
+                  gate.reasons.size() > 1 ? formatted(" (and {} more)", gate.reasons.size() - 1) : ""));
   }
-  return exit_status(table);
+}
+
+}  // namespace
+
+void add_output_options(Options& options, OutputOptions& output) {
+  options.text("--format", "FORMAT", output.format, "How to print the report", choices<Format>());
+  options.texts("--section", "NAME", output.sections, "Show only this section", choices<Section>());
+  options.texts("--metric", "GLOB", output.metrics, "Show only these metrics, such as time or 'phase.*'");
+  options.text("--sort", "ORDER", output.sort,
+               "The order of rows (default: change in table and md, else run)", choices<Order>());
+  options.flag("--all", output.all, "Show the rows that table and md fold into a count");
+}
+
+void add_filter_option(Options& options, OutputOptions& output) {
+  options.texts("--filter", "GLOB", output.filters, "Show only the benchmarks, cases or kernels that match");
+}
+
+Selection selection_of(const OutputOptions& output) {
+  Selection selection{{}, {}, output.filters, from_name<Order>(output.sort)};
+  for (const std::string& name : output.sections) selection.sections.push_back(*from_name<Section>(name));
+  for (const std::string& names : output.metrics) append(selection.metrics, split(names, ','));
+  return selection;
+}
+
+Style style_of(const OutputOptions& output) {
+  Style style{*from_name<Format>(output.format), output.all};
+  winsize size{};
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) style.width = std::max<size_t>(style.width, size.ws_col);
+  style.colour = isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+  return style;
+}
+
+Exit print_report(const Run& run, const OutputOptions& output) {
+  return print_table(tabulate(run), output);
+}
+
+Exit print_table(Table table, const OutputOptions& output) {
+  const Exit status = exit_status(table);
+  const Style style = style_of(output);
+  if (style.format != Format::table) say_failed_gates(table);
+  if (style.format == Format::csv) {  // it has no place for them
+    for (const std::string& warning : table.warnings) say("Warning: " + warning);
+    for (const std::string& note : table.notes) say(note);
+  }
+  write_report(std::cout, std::move(table), selection_of(output), style);
+  finish_output();
+  return status;
+}
+
+void finish_output() {
+  if (!std::cout.flush()) cannot_finish("cannot write the report: {}", std::strerror(errno));
 }
 
 }  // namespace cubench

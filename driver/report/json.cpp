@@ -1,0 +1,143 @@
+#include <nlohmann/json.hpp>
+#include <ostream>
+
+#include "report/formats.hpp"
+
+namespace cubench {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kSchema = 1;
+
+Json or_null(std::optional<double> value) {
+  return value ? Json(*value) : Json();
+}
+
+Json or_null(std::string_view text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+std::string dumped(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+Json encode(const Machine& machine) {
+  return {{"gpu", or_null(machine.gpu)},
+          {"arch", or_null(machine.arch)},
+          {"gpus", machine.gpus},
+          {"driver", or_null(machine.driver)},
+          {"driver_cuda", or_null(machine.driver_cuda)},
+          {"cpu", or_null(machine.cpu)},
+          {"host", or_null(machine.host)},
+          {"date", or_null(machine.date)},
+          {"topology", machine.topology},
+          {"ceilings", machine.ceilings}};
+}
+
+Json encode(const Variant& variant, const Table& table) {
+  const auto libraries = table.libraries.find(variant.name);
+  return {{"name", variant.name},
+          {"compiler", or_null(variant.compiler)},
+          {"version", or_null(variant.version)},
+          {"toolkit", or_null(variant.toolkit)},
+          {"ptxas_version", or_null(variant.ptxas_version)},
+          {"host_compiler", or_null(variant.host_compiler)},
+          {"flags", variant.flags},
+          {"libraries", libraries != table.libraries.end() ? libraries->second : Strings{}},
+          {"default_flags", variant.defaults},
+          {"cxx_library", or_null(variant.cxx_library)},
+          {"cub_version", or_null(variant.cub_version)}};
+}
+
+Json encode(const Counts& counts) {
+  Json json = Json::object();
+  for (const auto& [verdict, count] : counts) {
+    json[verdict == Verdict::none ? "unpaired" : std::string(name_of(verdict))] = count;
+  }
+  return json;
+}
+
+Json encode(const Summary& summary) {
+  return {{"variant", summary.variant},
+          {"text", summary.text},
+          {"cases", summary.cases},
+          {"ratio", or_null(summary.ratio)},
+          {"low", or_null(summary.low)},
+          {"high", or_null(summary.high)},
+          {"verdicts", encode(summary.verdicts)},
+          {"compile_time", or_null(summary.compile_time)},
+          {"compile_ratio", or_null(summary.compile_ratio)},
+          {"compile_spread", or_null(summary.compile_spread)},
+          {"kernels", encode(summary.kernels)}};
+}
+
+Json encode(const Gate& gate) {
+  return {{"rule", gate.rule}, {"outcome", name_of(gate.outcome)}, {"reasons", gate.reasons}};
+}
+
+template <class Value, class... Context>
+Json encode_all(const std::vector<Value>& values, const Context&... context) {
+  Json json = Json::array();
+  for (const Value& value : values) json.push_back(encode(value, context...));
+  return json;
+}
+
+// Fills an object that is used again for each row, which saves making its keys.
+void encode_into(Json& json, const Row& row) {
+  json["section"] = name_of(row.section);
+  json["benchmark"] = row.benchmark;
+  json["item"] = row.item;
+  json["variant"] = row.variant;
+  json["metric"] = row.metric;
+  json["unit"] = or_null(row.unit);
+  json["value"] = or_null(row.value);
+  json["ratio"] = or_null(row.ratio);
+  json["low"] = or_null(row.low);
+  json["high"] = or_null(row.high);
+  json["verdict"] = or_null(name_of(row.verdict));
+  json["note"] = row.note;
+  json["spread"] = or_null(row.spread);
+  json["rounds"] = row.rounds;
+  json["cached"] = row.cached;
+  json["secondary"] = row.secondary;
+}
+
+void write_members(std::ostream& out, const Json& members) {
+  for (const auto& member : members.items())
+    out << ",\n\"" << member.key() << "\":" << dumped(member.value());
+}
+
+}  // namespace
+
+// A row to a line, so that grep and diff work on it and no second copy of the table is held.
+void write_json(std::ostream& out, const Report& report) {
+  const Table& table = report.table;
+  Json machine = encode(table.machines.empty() ? Machine{} : table.machines.front());
+  machine["build_cpu"] = or_null(table.build_cpu);
+  out << "{\"schema\":" << kSchema;
+  write_members(out, {{"machine", machine}, {"variants", encode_all(table.variants, table)}});
+  out << ",\n\"rows\":[";
+  Json json;
+  for (const Row& row : table.rows) {
+    encode_into(json, row);
+    out << (&row == table.rows.data() ? "\n" : ",\n") << dumped(json);
+  }
+  out << "\n]";
+  write_members(out, {{"title", table.title},
+                      {"created", or_null(table.created)},
+                      {"archs", table.archs},
+                      {"baseline", table.baseline},
+                      {"threshold", table.threshold},
+                      {"timers", table.timers},
+                      {"machines", encode_all(table.machines)},
+                      {"summaries", encode_all(report.summaries)},
+                      {"gates", encode_all(table.gates)},
+                      {"warnings", table.warnings},
+                      {"notes", table.notes},
+                      {"unchecked", table.unchecked},
+                      {"unmeasured", table.unmeasured}});
+  out << "}\n";
+}
+
+}  // namespace cubench

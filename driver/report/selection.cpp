@@ -1,0 +1,115 @@
+#include "report/selection.hpp"
+
+#include <cstring>
+#include <set>
+
+#include "analyze/gates.hpp"
+#include "base/error.hpp"
+#include "report/items.hpp"
+
+namespace cubench {
+namespace {
+
+using Metrics = std::set<std::pair<Section, std::string>>;
+
+Metrics chosen_metrics(const Strings& globs, const std::vector<Row>& rows) {
+  Metrics present;
+  for (const Row& row : rows) present.emplace(row.section, row.metric);
+  if (globs.empty() || rows.empty()) return present;
+  Metrics chosen;
+  for (const std::string& glob : globs) {
+    Strings names;
+    bool matched = false;
+    for (const auto& metric : present) {
+      names.push_back(metric.second);
+      if (!glob_matches(glob, metric.second)) continue;
+      chosen.insert(metric);
+      matched = true;
+    }
+    if (!matched) {
+      bad_input("--metric {}: no row has this metric{} (there are: {})", glob, did_you_mean(glob, names),
+                join(names, ", "));
+    }
+  }
+  return chosen;
+}
+
+void check_filters(const Strings& globs, const std::vector<Item>& items) {
+  for (const std::string& glob : globs) {
+    const auto matches = [&](const Item& item) {
+      return selects(glob, item.first().benchmark, item.first().item);
+    };
+    if (items.empty() || std::any_of(items.begin(), items.end(), matches)) continue;
+    bad_input(
+        "--filter '{}' matches no benchmark, case, kernel or source; names are such as '{}', and * "
+        "stands for any text",
+        glob, shortened(items.back().first().item, 200));
+  }
+}
+
+void sort_items(std::vector<Item>& items, Order order, const std::string& baseline) {
+  struct Keyed {
+    Rank rank;
+    Item item;
+  };
+  std::vector<Keyed> keyed;
+  keyed.reserve(items.size());
+  for (const Item& item : items) {
+    Rank rank = order == Order::change ? rank_of(item, baseline) : Rank{};
+    if (order == Order::value) {
+      const auto row = std::ranges::find_if(item.rows, [](const Row& r) { return r.value.has_value(); });
+      rank.size = row != item.rows.end() ? *row->value : -1;
+    }
+    keyed.push_back({rank, item});
+  }
+  std::stable_sort(keyed.begin(), keyed.end(), [&](const Keyed& a, const Keyed& b) {
+    const Row& x = a.item.first();
+    const Row& y = b.item.first();
+    if (x.section != y.section) return x.section < y.section;
+    if (order != Order::name) return a.rank > b.rank;
+    // By version order, so that size 512 comes before size 4096.
+    return x.benchmark != y.benchmark ? x.benchmark < y.benchmark
+                                      : strverscmp(x.item.c_str(), y.item.c_str()) < 0;
+  });
+  for (size_t i = 0; i < items.size(); ++i) items[i] = keyed[i].item;
+}
+
+void narrow(const Selection& selection, Table& table) {
+  const Metrics metrics = chosen_metrics(selection.metrics, table.rows);
+  std::set<Section> sections;
+  for (const auto& [section, metric] : metrics) {
+    if (selection.sections.empty() || has(selection.sections, section)) sections.insert(section);
+  }
+  check_filters(selection.filters, items_of(table.rows));
+  size_t hidden = 0;
+  std::erase_if(table.rows, [&](const Row& row) {
+    const auto matches = [&](const std::string& glob) { return selects(glob, row.benchmark, row.item); };
+    const bool kept = sections.contains(row.section) &&
+                      (is_absent(row) || metrics.contains({row.section, row.metric})) &&
+                      (selection.filters.empty() || std::ranges::any_of(selection.filters, matches));
+    hidden += !kept && is_broken(row) ? 1 : 0;
+    return !kept;
+  });
+  if (hidden > 0)
+    table.warnings.push_back("Outside this selection: " + counted(hidden, "failed or wrong cell"));
+}
+
+}  // namespace
+
+void apply_selection(const Selection& selection, Table& table) {
+  if (!selection.sections.empty() || !selection.metrics.empty() || !selection.filters.empty()) {
+    narrow(selection, table);
+  }
+  if (selection.order.value_or(Order::run) == Order::run) return;
+  std::vector<Item> items = items_of(table.rows);
+  sort_items(items, *selection.order, table.baseline);
+  std::vector<Row> sorted;
+  sorted.reserve(table.rows.size());
+  for (const Item& item : items) {
+    const auto start = table.rows.begin() + (item.rows.data() - table.rows.data());
+    std::move(start, start + std::ssize(item.rows), std::back_inserter(sorted));
+  }
+  table.rows = std::move(sorted);
+}
+
+}  // namespace cubench

@@ -1,0 +1,26 @@
+// Narrows and orders a table's rows for one report.
+#pragma once
+
+#include "model/table.hpp"
+
+namespace cubench {
+
+// `run` is the order in which things were built and measured. `change` and `value` put the largest first.
+enum class Order { run, change, name, value };
+constexpr std::array<std::string_view, 4> names_of(Order /*tag*/) {
+  return {"run", "change", "name", "value"};
+}
+
+// An empty list selects everything.
+struct Selection {
+  std::vector<Section> sections;
+  Strings metrics;  // globs
+  Strings filters;  // globs, as in a --fail-on rule
+  std::optional<Order> order;
+};
+
+// A failure that the selection leaves out becomes a warning. A --metric or --filter that matches no row of a
+// table with rows is bad input.
+void apply_selection(const Selection& selection, Table& table);
+
+}  // namespace cubench
