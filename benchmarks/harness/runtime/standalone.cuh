@@ -52,11 +52,14 @@ void report_stop(State& state, const Outcome& outcome) {
   state.SkipWithError(message.c_str());  // NOLINT(readability-redundant-string-cstr): 1.7 takes a C string
 }
 
-inline void report_times(benchmark::State& state, const Outcome& outcome) {
+// `every_rate` keeps the rates that are zero: Google Benchmark's CSV aborts on a counter that its first case
+// lacked.
+inline void report_times(benchmark::State& state, const Outcome& outcome, bool every_rate) {
   size_t launch = 0;
   while (state.KeepRunning()) state.SetIterationTime(outcome.seconds[launch++]);
   const auto add_rate = [&](const char* name, double amount) {
-    if (amount > 0) state.counters[name] = {amount, benchmark::Counter::kIsIterationInvariantRate};
+    if (amount > 0 || every_rate)
+      state.counters[name] = {amount, benchmark::Counter::kIsIterationInvariantRate};
   };
   add_rate("bytes_per_second", outcome.bytes);
   add_rate("flops", outcome.flops);
@@ -71,6 +74,9 @@ inline int run_standalone(int argc, char** argv) {
   std::vector<char*> arguments(argv, argv + argc);
   arguments.insert(arguments.begin() + 1, min_time.data());
   const StandaloneOptions options = take_options(arguments);
+  const bool csv = std::any_of(arguments.begin(), arguments.end(), [](const char* argument) {
+    return std::strstr(argument, "_format=csv") != nullptr;
+  });
   int count = static_cast<int>(arguments.size());
   benchmark::Initialize(&count, arguments.data());
   if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return 2;
@@ -100,7 +106,7 @@ inline int run_standalone(int argc, char** argv) {
       }
       all_right = all_right && (outcome.status == Status::ok || outcome.status == Status::skipped);
       if (outcome.status == Status::ok) {
-        report_times(state, outcome);
+        report_times(state, outcome, csv);
       } else {
         report_stop(state, outcome);
       }
