@@ -8,6 +8,7 @@
 
 #include "analyze/tabulate.hpp"
 #include "base/progress.hpp"
+#include "report/document.hpp"
 
 namespace cubench {
 namespace {
@@ -22,9 +23,7 @@ Strings choices() {
 void say_failed_gates(const Table& table) {
   for (const Gate& gate : table.gates) {
     if (gate.outcome == GateOutcome::passed) continue;
-    say(formatted("--fail-on '{}' {}{}{}", gate.rule,
-                  gate.outcome == GateOutcome::tripped ? "tripped" : "could not be checked",
-                  gate.reasons.empty() ? "" : ": " + gate.reasons[0],
+    say(formatted("{}{}{}", gate_title(gate), gate.reasons.empty() ? "" : ": " + gate.reasons[0],
                   gate.reasons.size() > 1 ? formatted(" (and {} more)", gate.reasons.size() - 1) : ""));
   }
 }

@@ -81,6 +81,7 @@ struct Table {
   std::string baseline;
   double threshold = 0.01;
   Strings timers;  // as in CaseResult
+  std::string method;  // how the intervals were found, where not from paired rounds
 
   Strings warnings;    // what a reader must know before the numbers
   Strings notes;       // the rest

@@ -24,6 +24,7 @@ struct Style {
 struct Report {
   Table table;  // after selection
   std::vector<Summary> summaries;
+  size_t hidden_failures = 0;
 };
 
 void write_report(std::ostream& out, Table table, Selection selection, const Style& style);

@@ -74,7 +74,7 @@ void sort_items(std::vector<Item>& items, Order order, const std::string& baseli
   for (size_t i = 0; i < items.size(); ++i) items[i] = keyed[i].item;
 }
 
-void narrow(const Selection& selection, Table& table) {
+size_t narrow(const Selection& selection, Table& table) {
   const Metrics metrics = chosen_metrics(selection.metrics, table.rows);
   std::set<Section> sections;
   for (const auto& [section, metric] : metrics) {
@@ -92,17 +92,12 @@ void narrow(const Selection& selection, Table& table) {
   });
   if (hidden > 0)
     table.warnings.push_back("Outside this selection: " + counted(hidden, "failed or wrong cell"));
+  return hidden;
 }
 
-}  // namespace
-
-void apply_selection(const Selection& selection, Table& table) {
-  if (!selection.sections.empty() || !selection.metrics.empty() || !selection.filters.empty()) {
-    narrow(selection, table);
-  }
-  if (selection.order.value_or(Order::run) == Order::run) return;
+void sort_rows(Order order, Table& table) {
   std::vector<Item> items = items_of(table.rows);
-  sort_items(items, *selection.order, table.baseline);
+  sort_items(items, order, table.baseline);
   std::vector<Row> sorted;
   sorted.reserve(table.rows.size());
   for (const Item& item : items) {
@@ -110,6 +105,16 @@ void apply_selection(const Selection& selection, Table& table) {
     std::move(start, start + std::ssize(item.rows), std::back_inserter(sorted));
   }
   table.rows = std::move(sorted);
+}
+
+}  // namespace
+
+size_t apply_selection(const Selection& selection, Table& table) {
+  const bool everything =
+      selection.sections.empty() && selection.metrics.empty() && selection.filters.empty();
+  const size_t hidden = everything ? 0 : narrow(selection, table);
+  if (selection.order.value_or(Order::run) != Order::run) sort_rows(*selection.order, table);
+  return hidden;
 }
 
 }  // namespace cubench

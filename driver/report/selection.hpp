@@ -19,8 +19,8 @@ struct Selection {
   std::optional<Order> order;
 };
 
-// A failure that the selection leaves out becomes a warning. A --metric or --filter that matches no row of a
-// table with rows is bad input.
-void apply_selection(const Selection& selection, Table& table);
+// Returns the number of failed or wrong cells left out, which also becomes a warning. A --metric or --filter
+// that matches no row of a table with rows is bad input.
+size_t apply_selection(const Selection& selection, Table& table);
 
 }  // namespace cubench

@@ -1,0 +1,72 @@
+// A report as words and cells. The terminal, Markdown, LaTeX and the HTML page all lay out this one value.
+#pragma once
+
+#include "model/table.hpp"
+
+namespace cubench {
+
+struct Cell {
+  std::string text;
+  std::optional<double> number{};   // to sort and plot by, in base units
+  Verdict verdict = Verdict::none;  // for its colour
+};
+
+struct Column {
+  std::string title;
+  std::string metric{};  // "" for a change, a verdict or other words
+  bool numeric = true;
+};
+
+struct Line {
+  std::string head;  // the first column
+  std::vector<Cell> cells;
+  std::string note{};
+  const Row* row = nullptr;  // whose change and verdict it shows
+};
+
+// An item's lines, one for each variant under its label; or, with no label, one line headed by the item.
+struct Block {
+  std::string label;
+  std::vector<Line> lines;
+};
+
+struct Grid {
+  std::string id;
+  std::string title;
+  std::string subject;  // what an item is, such as "case"
+  std::vector<Column> columns;
+  std::vector<Block> blocks;
+  Strings remarks;  // what was folded, and notes that many lines share
+
+  [[nodiscard]] bool nested() const { return !blocks.empty() && !blocks.front().label.empty(); }
+};
+
+struct Document {
+  std::string title;
+  Strings headlines;
+  std::string unmeasured;  // ends in a command, so it is never broken across lines
+  Strings warnings;
+  std::vector<Gate> gates;
+  std::vector<Grid> grids;
+  Strings notes;
+  Strings methods;
+};
+
+struct Layout {
+  bool fold = false;                      // unchanged items, and all but the largest minor changes
+  size_t most_lines = std::string::npos;  // of a grid
+  bool one_rate = false;                  // bandwidth or FLOP/s, whichever the case is bound by
+  bool across = false;                    // a lone metric has the variants side by side
+  size_t longest_label = std::string::npos;
+};
+
+// Run time, machine code, compile time and its phases, as far as the table has them. They point into it.
+std::vector<Grid> grids_of(const Table& table, const Layout& layout);
+
+// The machine, each variant's toolchain and flags, the timer and the rounds, a sentence each.
+Strings methods_of(const Table& table);
+
+// "--fail-on 'time>3%' tripped".
+std::string gate_title(const Gate& gate);
+
+}  // namespace cubench

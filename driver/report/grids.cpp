@@ -1,0 +1,284 @@
+#include <cstring>
+#include <set>
+
+#include "base/format.hpp"
+#include "report/folding.hpp"
+#include "report/numbers.hpp"
+
+namespace cubench {
+namespace {
+
+struct GridSpec {
+  Section section;
+  const char* id;
+  const char* title;
+  const char* subject;
+  std::vector<Column> metrics;
+};
+
+std::vector<GridSpec> grid_specs() {
+  return {
+      {Section::runtime,
+       "runtime",
+       "Run time",
+       "case",
+       {{"time", "time"},
+        {"bandwidth", "bandwidth"},
+        {"bus", "bus_bandwidth"},
+        {"compute", "flops"},
+        {"ceiling", "ceiling_share"},
+        {"launches", "launches"}}},
+      {Section::code,
+       "code",
+       "Machine code",
+       "kernel",
+       {{"code", "code", false},
+        {"regs", "registers"},
+        {"stack", "stack"},
+        {"spills", "spill_stores"},
+        {"reloads", "spill_loads"},
+        {"shared", "shared"},
+        {"instrs", "instructions"},
+        {"occup.", "occupancy"}}},
+      {Section::compile,
+       "compile",
+       "Compile time",
+       "source",
+       {{"CPU time", "cpu_time"}, {"wall", "wall_time"}, {"memory", "peak_memory"}, {"size", "binary_size"}}},
+      {Section::compile,
+       "phases",
+       "Compile time by phase",
+       "source",
+       {{"front end", "phase.front_end"},
+        {"ptxas", "phase.ptxas"},
+        {"host", "phase.host"},
+        {"link", "phase.link"}}}};
+}
+
+constexpr std::string_view kRate = "rate";
+constexpr std::string_view kCachedMark = "*";
+
+bool is_rate(const Column& column) {
+  return column.metric.ends_with("bandwidth") || column.metric == "flops";
+}
+
+// The rate that the case's share of a ceiling refers to; with no such share, the most telling one.
+Cell rate_cell(const Item& item, const std::string& variant) {
+  if (const Row* bus = item.find("bus_bandwidth", variant)) return {value_text(*bus) + " bus", bus->value};
+  const Row* share = item.find("ceiling_share", variant);
+  const Row* flops = item.find("flops", variant);
+  const Row* row = item.find("bandwidth", variant);
+  if (row == nullptr || (flops != nullptr && (share == nullptr || share->note.starts_with("of the f"))))
+    row = flops;
+  return row != nullptr ? Cell{value_text(*row), row->value} : Cell{};
+}
+
+Cell value_cell(const Item& item, const std::string& metric, const std::string& variant) {
+  if (metric == kRate) return rate_cell(item, variant);
+  const Row* row = item.find(metric, variant);
+  if (row == nullptr || !row->value) return {};
+  Cell cell{value_text(*row), row->value};
+  if (metric == "cpu_time" && row->spread) cell.text += " " + spread_text(*row->spread);
+  return cell;
+}
+
+Cell change_cell(const Row* row) {
+  if (row == nullptr || !row->ratio) return {};
+  const bool estimate = row->unit == "s" && !row->low;
+  return {(estimate ? "≈" : "") + change_text(*row->ratio, row->low, row->high), row->ratio, row->verdict};
+}
+
+Cell verdict_cell(const Row* row) {
+  return row != nullptr ? Cell{std::string(name_of(row->verdict)), {}, row->verdict} : Cell{};
+}
+
+class GridMaker {
+ public:
+  GridMaker(const GridSpec& spec, const Table& table, const Layout& layout)
+      : spec_(spec), table_(table), layout_(layout), grid_{spec.id, spec.title, spec.subject, {}, {}, {}} {}
+
+  // `follows`: another grid already gives these items' verdicts and folded counts.
+  Grid make(std::vector<Item> items, bool follows) && {
+    follows_ = follows;
+    choose_metrics(items);
+    if (metrics_.empty()) return {};
+    const Strings folded = fold_items(items, table_, layout_, spec_.subject);
+    const bool across = layout_.across && metrics_.size() == 1 && table_.variants.size() <= 3;
+    if (across) {
+      add_across(items);
+    } else {
+      add_down(items);
+    }
+    drop_empty_columns();
+    if (follows) return std::move(grid_);
+    add_shared_notes();
+    append(grid_.remarks, folded);
+    return std::move(grid_);
+  }
+
+ private:
+  void choose_metrics(const std::vector<Item>& items) {
+    std::set<std::string_view> present;
+    for (const Item& item : items) {
+      for (const Row& row : item.rows) present.insert(row.metric);
+    }
+    // Where only failures bring the section's own metric in, the chosen metric still leads.
+    const std::string_view own = lead_metric(spec_.section);
+    const auto has_own = [&](const Item& item) {
+      return std::ranges::any_of(item.rows,
+                                 [&](const Row& row) { return row.metric == own && !is_absent(row); });
+    };
+    if (present.size() > 1 && std::ranges::none_of(items, has_own)) present.erase(own);
+    const bool merge = layout_.one_rate && present.contains("time");
+    for (const Column& column : spec_.metrics) {
+      if (!present.contains(column.metric)) continue;
+      if (!merge || !is_rate(column)) {
+        metrics_.push_back(column);
+      } else if (metrics_.back().metric != kRate) {
+        metrics_.push_back({"rate", std::string(kRate)});
+      }
+    }
+  }
+
+  // The row of the first column, which the change and the verdict stand beside; or the reason for no row.
+  [[nodiscard]] const Row* lead(const Item& item, const std::string& variant) const {
+    if (follows_) return nullptr;
+    if (const Row* row = item.find(metrics_[0].metric, variant)) return row;
+    const Row* other = item.lead(variant);
+    return other != nullptr && is_absent(*other) ? other : nullptr;
+  }
+
+  // Notes that only repeat the verdict are dropped, and those that most compiles share go under the grid.
+  std::string note_of(const Row* row) {
+    if (row == nullptr) return "";
+    if (is_absent(*row) || row->section == Section::runtime) return row->note;
+    Strings parts;
+    for (const std::string& piece : split(row->note, ';')) {
+      const std::string part(trim(piece));
+      if (row->section == Section::code) {
+        if (!part.starts_with("same ") && !part.starts_with("no evident cause")) parts.push_back(part);
+      } else if (part.starts_with("--compile-rounds")) {
+        if (strverscmp(part.c_str(), most_rounds_.c_str()) > 0) most_rounds_ = part;
+      } else if (part != "from the cache") {
+        append_new(advice_, part);
+      }
+    }
+    return join(parts, "; ");
+  }
+
+  Cell first_cell(const Item& item, const std::string& variant) {
+    Cell cell = value_cell(item, metrics_[0].metric, variant);
+    const Row* row = lead(item, variant);
+    if (row != nullptr && row->cached && row->value) {
+      cell.text += kCachedMark;
+      cached_ = true;
+    }
+    return cell;
+  }
+
+  [[nodiscard]] std::string label(const Item& item) const {
+    const std::string text = shortened(label_of(item.first()), layout_.longest_label);
+    return text.empty() ? "(no name)" : text;
+  }
+
+  void add_down(const std::vector<Item>& items) {
+    grid_.columns = {metrics_[0], {"change"}, {"verdict", "", false}};
+    grid_.columns.insert(grid_.columns.end(), metrics_.begin() + 1, metrics_.end());
+    for (const Item& item : items) {
+      Block block{label(item), {}};
+      for (const Variant& variant : table_.variants) {
+        const Row* row = lead(item, variant.name);
+        Line line{variant.name,
+                  {first_cell(item, variant.name), change_cell(row), verdict_cell(row)},
+                  note_of(row),
+                  row};
+        for (size_t i = 1; i < metrics_.size(); ++i)
+          line.cells.push_back(value_cell(item, metrics_[i].metric, variant.name));
+        if (std::ranges::any_of(line.cells, [](const Cell& cell) { return !cell.text.empty(); })) {
+          block.lines.push_back(std::move(line));
+        }
+      }
+      if (block.lines.empty()) continue;
+      if (table_.variants.size() == 1) {
+        block.lines[0].head = std::exchange(block.label, "");
+        if (block.lines[0].cells[2].verdict == Verdict::baseline) block.lines[0].cells[2] = {};
+      }
+      grid_.blocks.push_back(std::move(block));
+    }
+  }
+
+  void add_across(const std::vector<Item>& items) {
+    grid_.title += ": " + metrics_[0].metric;
+    for (const Variant& variant : table_.variants) {
+      grid_.columns.insert(grid_.columns.end(), {{variant.name}, {"change"}, {"verdict", "", false}});
+    }
+    for (const Item& item : items) {
+      Line line{label(item), {}};
+      Strings notes;
+      for (const Variant& variant : table_.variants) {
+        const Row* row = lead(item, variant.name);
+        Cell value = first_cell(item, variant.name);
+        Cell verdict = verdict_cell(row);
+        if (value.text.empty()) std::swap(value, verdict);
+        if (verdict.verdict == Verdict::baseline) verdict = {};
+        line.cells.insert(line.cells.end(), {value, change_cell(row), verdict});
+        if (const std::string note = note_of(row); !note.empty()) notes.push_back(variant.name + ": " + note);
+      }
+      line.note = join(notes, "; ");
+      if (std::ranges::any_of(line.cells, [](const Cell& cell) { return !cell.text.empty(); })) {
+        grid_.blocks.push_back({"", {std::move(line)}});
+      }
+    }
+  }
+
+  void drop_empty_columns() {
+    for (size_t i = grid_.columns.size(); i-- > 0;) {
+      const auto fills = [&](const Block& block) {
+        return std::ranges::any_of(block.lines,
+                                   [&](const Line& line) { return !line.cells[i].text.empty(); });
+      };
+      if (std::ranges::any_of(grid_.blocks, fills)) continue;
+      grid_.columns.erase(grid_.columns.begin() + i);
+      for (Block& block : grid_.blocks) {
+        for (Line& line : block.lines) line.cells.erase(line.cells.begin() + i);
+      }
+    }
+  }
+
+  void add_shared_notes() {
+    if (cached_)
+      grid_.remarks.push_back(formatted("{} From the cache; --no-cache times it again.", kCachedMark));
+    if (!most_rounds_.empty()) grid_.remarks.push_back(formatted("Where undecided, {}.", most_rounds_));
+    if (!advice_.empty()) grid_.remarks.push_back(formatted("Some are undecided: {}.", join(advice_, "; ")));
+  }
+
+  const GridSpec& spec_;
+  const Table& table_;
+  const Layout& layout_;
+  Grid grid_;
+  std::vector<Column> metrics_;
+  bool follows_ = false;
+  bool cached_ = false;
+  std::string most_rounds_;
+  Strings advice_;
+};
+
+}  // namespace
+
+std::vector<Grid> grids_of(const Table& table, const Layout& layout) {
+  const std::vector<Item> all = items_of(table.rows);
+  std::vector<Grid> grids;
+  std::optional<Section> shown;
+  for (const GridSpec& spec : grid_specs()) {
+    std::vector<Item> items;
+    std::ranges::copy_if(all, std::back_inserter(items),
+                         [&](const Item& item) { return item.first().section == spec.section; });
+    Grid grid = GridMaker(spec, table, layout).make(std::move(items), shown == spec.section);
+    if (grid.blocks.empty() && grid.remarks.empty()) continue;
+    grids.push_back(std::move(grid));
+    shown = spec.section;
+  }
+  return grids;
+}
+
+}  // namespace cubench
