@@ -13,11 +13,12 @@ __device__ __forceinline__ void copy_async(void* to, const void* from, bool pres
 #if __CUDA_ARCH__ >= 800
   const int read = present ? kBytes : 0;
   if constexpr (kBytes == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from), "r"(read)
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from),
+                 "r"(read)
                  : "memory");
   } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(shared_address(to)), "l"(from), "r"(read),
-                 "n"(kBytes)
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(shared_address(to)), "l"(from),
+                 "r"(read), "n"(kBytes)
                  : "memory");
   }
 #else
@@ -41,15 +42,19 @@ __device__ __forceinline__ void wait_for_copies() {
 }
 
 // Asks for `bytes` at `from`, both multiples of 16, to be brought into L2. A whole warp calls it.
-__device__ __forceinline__ void prefetch_to_l2([[maybe_unused]] const void* from, [[maybe_unused]] int bytes,
-                                               [[maybe_unused]] int lane) {
+__device__ __forceinline__ void prefetch_to_l2(const void* from, int bytes, int lane) {
 #if __CUDA_ARCH__ >= 900
   if (lane == 0) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(bytes));
+#else
+  constexpr int kLine = 128;
+  for (int at = lane * kLine; at < bytes; at += kWarp * kLine) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char*>(from) + at));
+  }
 #endif
 }
 
-// A ring of 1, 2 or 4 stages in shared memory, through which a block streams its operands. `fill(stage)` starts
-// the copies of the next item, if there is one.
+// A ring of 1, 2 or 4 stages in shared memory, through which a block streams its operands. `fill(stage)`
+// starts the copies of the next item, if there is one.
 class StageRing {
  public:
   // As many as the current device has room for.
@@ -87,8 +92,8 @@ class StageRing {
     return turn_++ & last_;
   }
 
-  // Refills the stage before the one acquired. Call it once after each acquire, best after some arithmetic has
-  // been issued, so that the tensor cores work while the addresses are computed.
+  // Refills the stage before the one acquired. Each thread calls it once after each acquire, best while other
+  // warps keep the tensor cores busy.
   template <class Fill>
   __device__ __forceinline__ void refill(Fill& fill) const {
     if (last_ == 0) return;

@@ -23,20 +23,21 @@ class Cublas {
   void multiply(const In* a, const In* b, Out* c, int m, int n, int k, Out scale, cudaStream_t stream) const {
     const Out zero = 0;
     check(set_stream_(handle_.get(), stream), "cublasSetStream");
-    check(gemm_(handle_.get(), CUBLAS_OP_T, CUBLAS_OP_N, n, m, k, &scale, b, kType<In>, k, a, kType<In>, k, &zero,
-                c, kType<Out>, n, sizeof(Out) == 8 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
+    check(gemm_(handle_.get(), CUBLAS_OP_T, CUBLAS_OP_N, n, m, k, &scale, b, kType<In>, k, a, kType<In>, k,
+                &zero, c, kType<Out>, n, sizeof(Out) == 8 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
                 CUBLAS_GEMM_DEFAULT),
           "cublasGemmEx");
   }
 
  private:
   // Spelt out, because the header overloads the name.
-  using Gemm = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int, const void*,
-                              const void*, cudaDataType, int, const void*, cudaDataType, int, const void*, void*,
-                              cudaDataType, int, cublasComputeType_t, cublasGemmAlgo_t);
+  using Gemm = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
+                              const void*, const void*, cudaDataType, int, const void*, cudaDataType, int,
+                              const void*, void*, cudaDataType, int, cublasComputeType_t, cublasGemmAlgo_t);
 
   template <class T>
-  static constexpr cudaDataType kType = sizeof(T) == 8 ? CUDA_R_64F : (sizeof(T) == 4 ? CUDA_R_32F : CUDA_R_16F);
+  static constexpr cudaDataType kType =
+      sizeof(T) == 8 ? CUDA_R_64F : (sizeof(T) == 4 ? CUDA_R_32F : CUDA_R_16F);
 
   template <class Function>
   static Function* load(const char* name) {

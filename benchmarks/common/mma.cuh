@@ -75,7 +75,8 @@ using A = Fragment<F, 4>;
 template <class F>
 using B = Fragment<F, 2>;
 
-// Four 8x4 matrices of 32-bit values from shared memory. Each lane names one row, and gets (g, t) of each matrix.
+// Four 8x4 matrices of 32-bit values from shared memory. Each lane names one row, and gets (g, t) of each
+// matrix.
 template <class Value>
 __device__ __forceinline__ Pack<Value, 4> load_matrices(const Value* row) {
   uint4 bits;
@@ -104,7 +105,8 @@ __device__ __forceinline__ A<F> load_a(const typename F::Value* tile, int stride
 
 // Two B side by side, from 16 rows of their transpose.
 template <class F>
-__device__ __forceinline__ void load_two_b(B<F> (&b)[2], const typename F::Value* tile, int stride, int lane) {
+__device__ __forceinline__ void load_two_b(B<F> (&b)[2], const typename F::Value* tile, int stride,
+                                           int lane) {
   if constexpr (sizeof(*tile) == 4) {
     const auto values = load_matrices(tile + (((lane / 16 * 8) + (lane % 8)) * stride) + (lane / 8 % 2 * 4));
 #pragma unroll
@@ -155,10 +157,10 @@ __device__ __forceinline__ void multiply(double (&c)[4], const A<F64>& a, const 
 }
 
 // The instructions with four 32-bit registers of A, two of B and float sums differ only in name.
-#define CUBENCH_MMA(shape, type, c, a, b)                                                            \
-  asm("mma.sync.aligned." shape ".row.col.f32." type "." type                                        \
-      ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"                         \
-      : "+f"((c)[0]), "+f"((c)[1]), "+f"((c)[2]), "+f"((c)[3])                                       \
+#define CUBENCH_MMA(shape, type, c, a, b)                                    \
+  asm("mma.sync.aligned." shape ".row.col.f32." type "." type                \
+      ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+      : "+f"((c)[0]), "+f"((c)[1]), "+f"((c)[2]), "+f"((c)[3])               \
       : "r"((a)[0]), "r"((a)[1]), "r"((a)[2]), "r"((a)[3]), "r"((b)[0]), "r"((b)[1]))
 
 template <class F>
@@ -173,7 +175,9 @@ __device__ __forceinline__ void multiply(float (&c)[4], const A<F>& a, const B<F
   }
   CUBENCH_MMA("m16n8k8", "tf32", c, a.high, b.high);
 #else
-  const auto whole = [](const auto& f, int i) { return __uint_as_float(f.high[i]) + __uint_as_float(f.rest[i]); };
+  const auto whole = [](const auto& f, int i) {
+    return __uint_as_float(f.high[i]) + __uint_as_float(f.rest[i]);
+  };
   multiply_by_shuffles(c, {whole(a, 0), whole(a, 1), whole(a, 2), whole(a, 3)}, {whole(b, 0), whole(b, 1)});
 #endif
 }

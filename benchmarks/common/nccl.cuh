@@ -4,7 +4,14 @@
 #include "ranks.cuh"
 
 // Sums where they reduce; rank 0 is the root. In send_receive each rank sends to the next, in a ring.
-enum class Collective : std::uint8_t { all_reduce, all_gather, reduce_scatter, broadcast, reduce, send_receive };
+enum class Collective : std::uint8_t {
+  all_reduce,
+  all_gather,
+  reduce_scatter,
+  broadcast,
+  reduce,
+  send_receive
+};
 
 struct CollectiveBuffers {
   const double* in;

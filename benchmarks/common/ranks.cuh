@@ -5,8 +5,8 @@
 
 #include "launch.cuh"
 
-// `folded` puts every rank on GPU 0. It exercises the logic of a multi-GPU case on one GPU, and the cases that
-// use it say so in their names.
+// `folded` puts every rank on GPU 0. It exercises the logic of a multi-GPU case on one GPU, and the cases
+// that use it say so in their names.
 enum class Placement : std::uint8_t { spread, folded };
 
 class Ranks {

@@ -1,5 +1,5 @@
-// Runs and checks Lloyd steps, on one GPU or sharded over several. The number of steps is fixed, so that every
-// variant does the same work, and each step keeps its labels and centres, so that each is checked.
+// Runs and checks Lloyd steps, on one GPU or sharded over several. The number of steps is fixed, so that
+// every variant does the same work, and each step keeps its labels and centres, so that each is checked.
 #pragma once
 
 #include <optional>
@@ -11,14 +11,15 @@
 template <class T>
 class Shard {
  public:
-  Shard(cubench::Case& c, PrepareAccumulate<T> prepare, Shape shape, const std::vector<T>& centres, size_t steps)
+  Shard(cubench::Case& c, Implementation<T> how, Shape shape, const std::vector<T>& centres, size_t steps)
       : shape_(shape),
         points_(make_points<T>(c, shape)),
         first_centres_(c.upload(centres)),
         moved_(c.output<T>(steps * shape.centre_values())),
         labels_(c.output<int>(steps * shape.n)),
         totals_(c.output<double>(steps * shape.total_values())),
-        accumulate_(prepare(c, points_, shape)) {}
+        accumulate_(how.prepare(c, points_, shape)),
+        exact_ties_(how.exact_ties) {}
 
   [[nodiscard]] double* totals(size_t step) const { return totals_ + (step * shape_.total_values()); }
 
@@ -31,7 +32,7 @@ class Shard {
   }
 
   void check_own_labels(cubench::Case& c, size_t step, std::vector<double>& want) const {
-    check_labels(c, shape_, points_, centres(step), labels(step), step == 0, want);
+    check_labels(c, shape_, points_, centres(step), labels(step), step == 0 && exact_ties_, want);
   }
 
   void check_own_centres(cubench::Case& c, size_t step, const std::vector<double>& want) const {
@@ -50,6 +51,7 @@ class Shard {
   int* labels_;
   double* totals_;
   Accumulate<T> accumulate_;
+  bool exact_ties_;
 };
 
 inline size_t checked_steps(size_t steps) {
@@ -62,11 +64,12 @@ inline double flops_of(Shape shape) {
 }
 
 template <class T>
-void run_fit(cubench::Case& c, PrepareAccumulate<T> prepare, size_t steps) {
+void run_fit(cubench::Case& c, Implementation<T> how, size_t steps) {
   const Shape shape = shape_of(c.size(0), c.size(1), c.size(2));
-  const Shard<T> shard(c, prepare, shape, make_centres<T>(c, shape), checked_steps(steps));
+  const Shard<T> shard(c, how, shape, make_centres<T>(c, shape), checked_steps(steps));
   c.flops(steps * flops_of(shape));
-  c.bytes(steps * (((shape.point_values() + (2 * shape.centre_values())) * sizeof(T)) + (shape.n * sizeof(int))));
+  c.bytes(steps *
+          (((shape.point_values() + (2 * shape.centre_values())) * sizeof(T)) + (shape.n * sizeof(int))));
   c.time([&](cudaStream_t stream) {
     for (size_t step = 0; step < steps; ++step) {
       shard.accumulate(step, stream);
@@ -84,11 +87,15 @@ void run_fit(cubench::Case& c, PrepareAccumulate<T> prepare, size_t steps) {
 class HostReduction {
  public:
   HostReduction(cubench::Case& c, const Ranks& ranks, size_t values)
-      : ranks_(ranks), values_(values), staged_(c.pinned<double>(values * ranks.count())), sum_(c.pinned<double>(values)) {}
+      : ranks_(ranks),
+        values_(values),
+        staged_(c.pinned<double>(values * ranks.count())),
+        sum_(c.pinned<double>(values)) {}
 
   void run(const std::vector<CollectiveBuffers>& buffers, cudaStream_t timed) {
     const auto copy = [&](double* to, const double* from, int rank) {
-      CUBENCH_CHECK(cudaMemcpyAsync(to, from, values_ * sizeof(double), cudaMemcpyDefault, ranks_.stream(rank)));
+      CUBENCH_CHECK(
+          cudaMemcpyAsync(to, from, values_ * sizeof(double), cudaMemcpyDefault, ranks_.stream(rank)));
     };
     ranks_.each([&](int rank) { copy(staged_ + (rank * values_), buffers[rank].in, rank); });
     ranks_.join(timed);
@@ -102,7 +109,8 @@ class HostReduction {
     const auto& self = *static_cast<const HostReduction*>(reduction);
     for (size_t i = 0; i < self.values_; ++i) {
       self.sum_[i] = 0;
-      for (int rank = 0; rank < self.ranks_.count(); ++rank) self.sum_[i] += self.staged_[(rank * self.values_) + i];
+      for (int rank = 0; rank < self.ranks_.count(); ++rank)
+        self.sum_[i] += self.staged_[(rank * self.values_) + i];
     }
   }
 
@@ -117,7 +125,7 @@ enum class Route : std::uint8_t { host, nccl };
 
 // The size is NxDxKxSTEPSxRANKS. Ranks reduce sums and counts, so shards of any sizes give the exact means.
 template <class T>
-void run_sharded(cubench::Case& c, PrepareAccumulate<T> prepare, Scaling scaling, Route route, Placement placement) {
+void run_sharded(cubench::Case& c, Implementation<T> how, Scaling scaling, Route route, Placement placement) {
   const Shape whole = shape_of(c.size(0), c.size(1), c.size(2));
   const size_t steps = checked_steps(c.size(3));
   const Ranks ranks = Ranks::first(c.size(4), placement);
@@ -131,7 +139,7 @@ void run_sharded(cubench::Case& c, PrepareAccumulate<T> prepare, Scaling scaling
   ranks.each([&](int rank) {
     const size_t n = scaling == Scaling::weak ? whole.n : (whole.n + rank) / ranks.count();
     const Shape shape = shape_of(n, whole.d, whole.k);
-    shards.emplace_back(c, prepare, shape, centres, steps);
+    shards.emplace_back(c, how, shape, centres, steps);
     flops += steps * flops_of(shape);
   });
   c.flops(flops);

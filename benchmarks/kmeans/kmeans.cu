@@ -10,17 +10,27 @@ namespace {
 constexpr const char* kTartan = "1000000x50x100";
 constexpr const char* kTartanFull = "8000000x50x100";
 
+template <class T>
+constexpr Implementation<T> kPlain{"plain", plain::prepare<T>, true};
+template <class T>
+constexpr Implementation<T> kTuned{"tuned", tuned::prepare<T>, true};
+// cuBLAS may add up two equal columns in different orders.
+template <class T>
+constexpr Implementation<T> kLibrary{"library", library::prepare<T>, false};
+
 // Every listed shape of a type, of which `defaults` run without --full.
 template <class T>
-void add_steps(const std::string& implementation, PrepareAccumulate<T> prepare, const Sizes& defaults) {
-  Sizes shapes = {"1000003x2x2", "1000003x3x1000", "262147x100x37", "65537x512x2", "65537x301x777", "65537x512x4096"};
-  const Sizes main = sizeof(T) == 8 ? Sizes{kTartan, kTartanFull}
-                                    : Sizes{"4194304x16x16", "1048576x32x64", "1048576x128x256", "1048576x128x1024"};
+void add_steps(Implementation<T> how, const Sizes& defaults) {
+  Sizes shapes = {"1000003x2x2", "1000003x3x1000", "262147x100x37",
+                  "65537x512x2", "65537x301x777",  "65537x512x4096"};
+  const Sizes main = sizeof(T) == 8
+                         ? Sizes{kTartan, kTartanFull}
+                         : Sizes{"4194304x16x16", "1048576x32x64", "1048576x128x256", "1048576x128x1024"};
   shapes.insert(shapes.begin(), main.begin(), main.end());
   for (const std::string& shape : defaults) std::erase(shapes, shape);
-  const std::string tail = implementation + "/" + type_name<T>();
-  cubench::add("lloyd/" + tail, [=](cubench::Case& c) { run_fit(c, prepare, 1); }, defaults, shapes);
-  cubench::add("fit/" + tail, [=](cubench::Case& c) { run_fit(c, prepare, c.size(3)); }, {},
+  const std::string tail = std::string(how.name) + "/" + type_name<T>();
+  cubench::add("lloyd/" + tail, [=](cubench::Case& c) { run_fit(c, how, 1); }, defaults, shapes);
+  cubench::add("fit/" + tail, [=](cubench::Case& c) { run_fit(c, how, c.size(3)); }, {},
                {sizeof(T) == 8 ? "1000000x50x100x20" : "1048576x32x64x20"});
 }
 
@@ -28,19 +38,19 @@ void add_sharded(const std::string& operation, Scaling scaling, Route route, Pla
                  const std::string& shape, const Sizes& rank_counts) {
   Sizes sizes;
   for (const std::string& ranks : rank_counts) sizes.push_back(shape + "x5x" + ranks);
-  const auto run = [=](cubench::Case& c) { run_sharded<double>(c, tuned::prepare<double>, scaling, route, placement); };
+  const auto run = [=](cubench::Case& c) { run_sharded(c, kTuned<double>, scaling, route, placement); };
   cubench::add(operation + "/tuned/f64", run, {}, sizes);
 }
 
 }  // namespace
 
 CUBENCH_CASES() {
-  add_steps<double>("plain", plain::prepare<double>, {kTartan});
-  add_steps<double>("tuned", tuned::prepare<double>, {kTartan});
-  add_steps<double>("library", library::prepare<double>, {});
-  add_steps<float>("plain", plain::prepare<float>, {"1048576x32x64"});
-  add_steps<float>("tuned", tuned::prepare<float>, {"4194304x16x16", "1048576x32x64", "1048576x128x256"});
-  add_steps<float>("library", library::prepare<float>, {});
+  add_steps(kPlain<double>, {kTartan});
+  add_steps(kTuned<double>, {kTartan});
+  add_steps(kLibrary<double>, {});
+  add_steps(kPlain<float>, {"1048576x32x64"});
+  add_steps(kTuned<float>, {"4194304x16x16", "1048576x32x64", "1048576x128x256"});
+  add_steps(kLibrary<float>, {});
 
   const Sizes gpus = {"1", "2", "4", "8"};
   add_sharded("strong_host", Scaling::strong, Route::host, Placement::spread, kTartanFull, gpus);

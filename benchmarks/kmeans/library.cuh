@@ -1,6 +1,6 @@
-// A Lloyd step as frameworks do it: cuBLAS multiplies points by centres, a second kernel takes each row's least
-// |c|^2 - 2 x.c, and a third adds the points up with atomics. Bound: 2 n d k operations; the n x k products also
-// go through memory.
+// A Lloyd step as frameworks do it: cuBLAS multiplies points by centres, a second kernel takes each row's
+// least |c|^2 - 2 x.c, and a third adds the points up with atomics. Bound: 2 n d k operations; the n x k
+// products also go through memory.
 #pragma once
 
 #include "../common/cublas.cuh"
@@ -69,10 +69,11 @@ Accumulate<T> prepare(cubench::Case& c, const T* points, Shape shape) {
       const size_t rows = std::min(batch, n - first);
       cublas.multiply(points + (first * shape.d), centres, products, static_cast<int>(rows), shape.k, shape.d,
                       T{-2}, stream);
-      least_of_rows<<<blocks_for(rows, kThreads / kRowLanes), kThreads, 0, stream>>>(products, norms,
-                                                                                     labels + first, rows, shape.k);
+      least_of_rows<<<blocks_for(rows, kThreads / kRowLanes), kThreads, 0, stream>>>(
+          products, norms, labels + first, rows, shape.k);
     }
-    add_points<<<blocks_for(shape.point_values(), kThreads), kThreads, 0, stream>>>(points, labels, totals, shape);
+    add_points<<<blocks_for(shape.point_values(), kThreads), kThreads, 0, stream>>>(points, labels, totals,
+                                                                                    shape);
   };
 }
 

@@ -35,7 +35,8 @@ template <class T>
 Accumulate<T> prepare(cubench::Case& /*c*/, const T* points, Shape shape) {
   return [=](const T* centres, int* labels, double* totals, cudaStream_t stream) {
     CUBENCH_CHECK(cudaMemsetAsync(totals, 0, shape.total_values() * sizeof(double), stream));
-    assign_and_add<<<blocks_for(shape.n, kThreads), kThreads, 0, stream>>>(points, centres, labels, totals, shape);
+    assign_and_add<<<blocks_for(shape.n, kThreads), kThreads, 0, stream>>>(points, centres, labels, totals,
+                                                                           shape);
   };
 }
 

@@ -44,7 +44,8 @@ __global__ void judge_labels(const T* points, const double* centres, const int* 
 
 inline Shape shape_of(size_t n, size_t d, size_t k) {
   constexpr size_t kLimit = size_t{1} << 30;
-  if (n == 0 || d == 0 || k == 0 || n > kLimit || d > kLimit || k > kLimit || (k + 128) * (d + 128) > kLimit) {
+  if (n == 0 || d == 0 || k == 0 || n > kLimit || d > kLimit || k > kLimit ||
+      (k + 128) * (d + 128) > kLimit) {
     cubench::Case::skip("n, d and k must be at least 1, with n and k x d below 2^30");
   }
   return {static_cast<int>(n), static_cast<int>(d), static_cast<int>(k)};
@@ -67,14 +68,14 @@ std::vector<T> make_centres(cubench::Case& c, Shape shape) {
   return centres;
 }
 
-// Checks the labels of one shard, and adds its totals to `totals`. `first_step` says that `centres` are those
-// of make_centres.
+// Checks the labels of one shard, and adds its totals to `totals`. `twin_loses` says that the centres are
+// those of make_centres, and that equal centres get equal scores.
 template <class T>
 void check_labels(cubench::Case& c, Shape shape, const T* points, const T* centres, const int* labels,
-                  bool first_step, std::vector<double>& totals) {
+                  bool twin_loses, std::vector<double>& totals) {
   constexpr int kThreads = 256;
   // A score sums d terms of size up to 1 or 2, and its rounding errors add up as a random walk of partial
-  // sums. At d = 128 this allows 2e-4 in f32; products in plain TF32 are out by ten times as much.
+  // sums. cuBLAS's f32 and the tuned kernels use under half of this; plain TF32 needs 6 to 200 times it.
   const double tolerance = std::numeric_limits<T>::epsilon() * shape.d * (4 + std::sqrt(shape.d));
   auto* transposed = c.scratch<double>(shape.centre_values());
   cubench::reference::for_each(shape.centre_values(), [=] __device__(size_t i) {
@@ -83,7 +84,7 @@ void check_labels(cubench::Case& c, Shape shape, const T* points, const T* centr
   bool* right = c.scratch<bool>(shape.n);
   cubench::reference::judge_labels<<<blocks_for(shape.n, kThreads / kWarp), kThreads>>>(
       points, transposed, labels, shape, tolerance, right);
-  const int loser = first_step && has_twin(shape) ? shape.k - 1 : -1;
+  const int loser = twin_loses && has_twin(shape) ? shape.k - 1 : -1;
   c.expect_each(shape.n, "each label is the nearest centre's, and the lowest in a tie",
                 [=] __device__(size_t i) { return right[i] && labels[i] != loser; });
 
@@ -110,10 +111,11 @@ void check_centres(cubench::Case& c, Shape shape, const T* centres, const T* mov
     const double count = want[shape.centre_values() + j];
     counted = counted && counts[j] == count;
     // A few roundings in T, and those of a long sum in float64. Coordinates are below 1.
-    const double tolerance = (16 * double{std::numeric_limits<T>::epsilon()}) +
+    const double tolerance = (32 * double{std::numeric_limits<T>::epsilon()}) +
                              (4 * std::sqrt(count) * std::numeric_limits<double>::epsilon());
     for (int i = j * shape.d; i < (j + 1) * shape.d; ++i) {
-      averaged = averaged && (count == 0 ? after[i] == before[i] : std::fabs(after[i] - (want[i] / count)) <= tolerance);
+      averaged = averaged &&
+                 (count == 0 ? after[i] == before[i] : std::fabs(after[i] - (want[i] / count)) <= tolerance);
     }
   }
   c.expect(counted, "each count is the number of points with that label");

@@ -25,7 +25,6 @@ __global__ void pack_centres(const T* centres, PackedCentres<T> packed, Shape sh
   const int lane = threadIdx.x;
   const int j = (blockIdx.x * mma::kN) + (lane / 4);
   double norm = 0;
-#pragma unroll 4
   for (int step = 0; step < packed.steps; ++step) {
     mma::B<F> fragment;
 #pragma unroll
@@ -100,7 +99,8 @@ struct Nearest {
   }
 
  private:
-  static __device__ __forceinline__ Candidate<T> trade(Candidate<T> low, Candidate<T> high, int lane, int bit) {
+  static __device__ __forceinline__ Candidate<T> trade(Candidate<T> low, Candidate<T> high, int lane,
+                                                       int bit) {
     const bool upper = (lane & bit) != 0;
     Candidate<T> kept{upper ? high.score : low.score, upper ? high.label : low.label};
     kept.keep_better({__shfl_xor_sync(kAllLanes, upper ? low.score : high.score, bit),
@@ -135,8 +135,8 @@ __device__ __forceinline__ void add_vector(T* to, const Vector<T>& values) {
 #if __CUDA_ARCH__ >= 900
 template <>
 __device__ __forceinline__ void add_vector(float* to, const Vector<float>& values) {
-  asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(to), "f"(values.at[0]), "f"(values.at[1]),
-               "f"(values.at[2]), "f"(values.at[3]));
+  asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(to), "f"(values.at[0]),
+               "f"(values.at[1]), "f"(values.at[2]), "f"(values.at[3]));
 }
 #endif
 

@@ -1,6 +1,6 @@
-// One Lloyd step, in two halves. An implementation supplies the first: label each point with its nearest centre
-// (the lowest index in a tie) and total the points of each label. The second divides sums by counts. Shards of
-// the points meet between the two, by adding their totals.
+// One Lloyd step, in two halves. An implementation supplies the first: label each point with its nearest
+// centre (the lowest index in a tie) and total the points of each label. The second divides sums by counts.
+// Shards of the points meet between the two, by adding their totals.
 #pragma once
 
 #include "../common/launch.cuh"
@@ -24,6 +24,13 @@ using Accumulate = std::function<void(const T* centres, int* labels, double* tot
 template <class T>
 using PrepareAccumulate = Accumulate<T> (*)(cubench::Case&, const T* points, Shape);
 
+template <class T>
+struct Implementation {
+  const char* name;
+  PrepareAccumulate<T> prepare;
+  bool exact_ties;  // whether equal centres are sure to get equal scores
+};
+
 // An empty cluster keeps its centre.
 template <class T>
 __global__ void move_centres(const double* totals, const T* centres, T* moved, Shape shape) {
@@ -36,5 +43,6 @@ __global__ void move_centres(const double* totals, const T* centres, T* moved, S
 template <class T>
 void launch_move_centres(const double* totals, const T* centres, T* moved, Shape shape, cudaStream_t stream) {
   constexpr int kThreads = 256;
-  move_centres<<<blocks_for(shape.centre_values(), kThreads), kThreads, 0, stream>>>(totals, centres, moved, shape);
+  move_centres<<<blocks_for(shape.centre_values(), kThreads), kThreads, 0, stream>>>(totals, centres, moved,
+                                                                                     shape);
 }

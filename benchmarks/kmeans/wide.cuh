@@ -1,15 +1,12 @@
 // The tuned kernel for long points. Bound: 2 n d k operations, or one read of the points.
 //
-// A block scores 128 points against 128 centres at a time. Both stream through a ring of shared-memory stages,
-// 16 coordinates a stage, and the stream runs on from one group of centres into the next. Once the labels are
-// known, the points are read again, from L2, and added to the totals.
+// A block scores 128 points against 128 centres at a time. Both stream through a ring of shared-memory
+// stages, 16 coordinates a stage, and the stream runs on from one group of centres into the next. Once the
+// labels are known, the points are read again, from L2, and added to the totals.
 #pragma once
 
 #include "scores.cuh"
 
-#ifndef FILLAT
-#define FILLAT 1
-#endif
 namespace tuned {
 
 template <class T>
@@ -39,19 +36,20 @@ __device__ __forceinline__ void stage_slab(typename Wide<T>::Stage& stage, const
   constexpr int kWidth = kBytes / sizeof(T);
   constexpr int kColumns = Wide<T>::kDepth / kWidth;
   const int x = threadIdx.x % kColumns * kWidth;
+  const T* from = points + first_x + x;
 #pragma unroll
   for (int pass = 0; pass < Wide<T>::kPoints * kColumns / Wide<T>::kThreads; ++pass) {
     const int row = (pass * (Wide<T>::kThreads / kColumns)) + (threadIdx.x / kColumns);
     const bool present = row < rows && first_x + x < d;
-    copy_async<kBytes>(&stage.points[row][x], points + (present ? (row * d) + first_x + x : 0), present);
+    copy_async<kBytes>(&stage.points[row][x], from + (row * d), present);
   }
 }
 
 // `centres` is padded to whole groups and slabs.
 template <class T>
 __global__ void __launch_bounds__(Wide<T>::kThreads, Wide<T>::kBlocksPerSm)
-    assign_wide(const T* __restrict__ all_points, PackedCentres<T> centres, int* labels, PartialTotals<T> partial,
-                Shape shape, int stage_count) {
+    assign_wide(const T* __restrict__ all_points, PackedCentres<T> centres, int* labels,
+                PartialTotals<T> partial, Shape shape, int stage_count) {
   using W = Wide<T>;
   using F = typename W::Format;
   extern __shared__ uint4 shared[];
@@ -73,24 +71,25 @@ __global__ void __launch_bounds__(Wide<T>::kThreads, Wide<T>::kBlocksPerSm)
   const auto fill = [&](int into) {
     if (next_tile >= centres.tiles) return;
     typename W::Stage& stage = stages[into];
-      if (vectors) {
-        stage_slab<kVectorBytes>(stage, points, rows, shape.d, next_slab * W::kDepth);
-      } else {
-        stage_slab<sizeof(T)>(stage, points, rows, shape.d, next_slab * W::kDepth);
-      }
-      constexpr int kTileFragments = W::kSteps * kWarp;
+    if (vectors) {
+      stage_slab<kVectorBytes>(stage, points, rows, shape.d, next_slab * W::kDepth);
+    } else {
+      stage_slab<sizeof(T)>(stage, points, rows, shape.d, next_slab * W::kDepth);
+    }
+    constexpr int kTileFragments = W::kSteps * kWarp;
 #pragma unroll
-      for (int pass = 0; pass < W::kTiles * kTileFragments / W::kThreads; ++pass) {
-        const int tile = (pass * (W::kThreads / kTileFragments)) + (threadIdx.x / kTileFragments);
-        const int at = threadIdx.x % kTileFragments;
-        copy_async<kVectorBytes>(&stage.centres[tile][at / kWarp][at % kWarp],
-                                 centres.fragments + ((((next_tile + tile) * slabs) + next_slab) * kTileFragments) + at,
-                                 next_tile + tile < used_tiles);
-      }
-      if (++next_slab == slabs) {
-        next_slab = 0;
-        next_tile += W::kTiles;
-      }
+    for (int pass = 0; pass < W::kTiles * kTileFragments / W::kThreads; ++pass) {
+      const int tile = (pass * (W::kThreads / kTileFragments)) + (threadIdx.x / kTileFragments);
+      const int at = threadIdx.x % kTileFragments;
+      copy_async<kVectorBytes>(
+          &stage.centres[tile][at / kWarp][at % kWarp],
+          centres.fragments + ((((next_tile + tile) * slabs) + next_slab) * kTileFragments) + at,
+          next_tile + tile < used_tiles);
+    }
+    if (++next_slab == slabs) {
+      next_slab = 0;
+      next_tile += W::kTiles;
+    }
   };
   StageRing ring(stage_count, fill);
 
@@ -102,7 +101,8 @@ __global__ void __launch_bounds__(Wide<T>::kThreads, Wide<T>::kBlocksPerSm)
       const typename W::Stage& stage = stages[ring.acquire(fill)];
 #pragma unroll
       for (int step = 0; step < W::kSteps; ++step) {
-        if (step == FILLAT) ring.refill(fill);
+        // In a block with no neighbour, the halves refill in turn, so that one is always multiplying.
+        if (step == (W::kBlocksPerSm == 1 ? half : 1)) ring.refill(fill);
         if (tile >= used_tiles) continue;
         mma::A<F> a[kPointTiles];
 #pragma unroll
@@ -141,8 +141,9 @@ __global__ void __launch_bounds__(Wide<T>::kThreads, Wide<T>::kBlocksPerSm)
     const T* from = points + (r * shape.d);
     if (sizeof(T) == 4 && vectors) {
       constexpr int kWidth = kVectorBytes / sizeof(T);
-#pragma unroll 4
-      for (int x = lane * kWidth; x < shape.d; x += kWarp * kWidth) add_vector(to + x, load_pack<Vector<T>>(from + x));
+      for (int x = lane * kWidth; x < shape.d; x += kWarp * kWidth) {
+        add_vector(to + x, load_pack<Vector<T>>(from + x));
+      }
     } else {
 #pragma unroll 4
       for (int x = lane; x < shape.d; x += kWarp) atomicAdd(to + x, __ldg(from + x));

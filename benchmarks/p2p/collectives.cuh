@@ -27,7 +27,8 @@ struct CollectiveShape {
   }
 
   [[nodiscard]] __device__ double expected(std::uint64_t seed, int rank, size_t i) const {
-    if (collective == Collective::all_gather) return contribution(seed, static_cast<int>(i / share), i % share);
+    if (collective == Collective::all_gather)
+      return contribution(seed, static_cast<int>(i / share), i % share);
     if (collective == Collective::broadcast) return contribution(seed, 0, i);
     if (collective == Collective::send_receive) return contribution(seed, (rank + ranks - 1) % ranks, i);
     const size_t at = collective == Collective::reduce_scatter ? (rank * share) + i : i;
@@ -48,7 +49,8 @@ inline void run_collective(cubench::Case& c, Collective collective) {
   for (int rank = 0; rank < ranks.count(); ++rank) {
     ranks.select(rank);
     auto* in = c.scratch<double>(shape.inputs());
-    cubench::reference::for_each(shape.inputs(), [=] __device__(size_t i) { in[i] = contribution(seed, rank, i); });
+    cubench::reference::for_each(shape.inputs(),
+                                 [=] __device__(size_t i) { in[i] = contribution(seed, rank, i); });
     buffers.push_back({in, c.output<double>(shape.outputs())});
   }
   const size_t bytes = shape.whole() * sizeof(double);

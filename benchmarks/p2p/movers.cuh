@@ -1,4 +1,5 @@
-// The ways to move bytes between two places that a GPU can address. Bound: each byte read once and written once.
+// The ways to move bytes between two places that a GPU can address. Bound: each byte read once and written
+// once.
 #pragma once
 
 #include "../common/launch.cuh"
@@ -46,7 +47,8 @@ inline void check_payload(cubench::Case& c, const Byte* arrived, const Byte* pay
 }
 
 // For bytes that the current device cannot read in place, or only slowly.
-inline void fetch_and_check_payload(cubench::Case& c, const Byte* arrived, const Byte* payload, size_t bytes) {
+inline void fetch_and_check_payload(cubench::Case& c, const Byte* arrived, const Byte* payload,
+                                    size_t bytes) {
   Byte* fetched = c.scratch<Byte>(bytes);
   CUBENCH_CHECK(cudaMemcpy(fetched, arrived, bytes, cudaMemcpyDefault));
   check_payload(c, fetched, payload, bytes);
@@ -55,6 +57,7 @@ inline void fetch_and_check_payload(cubench::Case& c, const Byte* arrived, const
 // 1 B to 256 MiB in steps of four, each followed by `suffix`.
 inline Sizes size_sweep(const std::string& suffix = "") {
   Sizes sizes;
-  for (size_t bytes = 1; bytes <= size_t{256} << 20; bytes *= 4) sizes.push_back(std::to_string(bytes) + suffix);
+  for (size_t bytes = 1; bytes <= size_t{256} << 20; bytes *= 4)
+    sizes.push_back(std::to_string(bytes) + suffix);
   return sizes;
 }

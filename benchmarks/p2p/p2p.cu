@@ -9,8 +9,9 @@ constexpr const char* kLarge = "268435456";
 
 void add_local(const std::string& implementation, Mover move, const Sizes& to_device, const Sizes& to_host) {
   const auto add = [&](const std::string& operation, void (*run)(cubench::Case&, Mover), const Sizes& sizes) {
-    cubench::add(operation + "/" + implementation + "/u8", [=](cubench::Case& c) { run(c, move); }, sizes,
-                 size_sweep());
+    cubench::add(
+        operation + "/" + implementation + "/u8", [=](cubench::Case& c) { run(c, move); }, sizes,
+        size_sweep());
   };
   add("copy", run_copy, {"1073741824"});
   add("host_to_device", run_host_to_device, to_device);
@@ -22,13 +23,15 @@ Sizes matrix(const std::string& bytes) {
   constexpr int kGpus = 8;
   Sizes sizes;
   for (int from = 0; from < kGpus; ++from) {
-    for (int to = 0; to < kGpus; ++to) sizes.push_back(bytes + "x" + std::to_string(from) + "x" + std::to_string(to));
+    for (int to = 0; to < kGpus; ++to)
+      sizes.push_back(bytes + "x" + std::to_string(from) + "x" + std::to_string(to));
   }
   return sizes;
 }
 
 void add_peers(const std::string& implementation, Carrier carrier, bool peer_access) {
-  const auto add = [&](const std::string& operation, bool both_ways, const Sizes& sizes, const Sizes& full_sizes) {
+  const auto add = [&](const std::string& operation, bool both_ways, const Sizes& sizes,
+                       const Sizes& full_sizes) {
     const auto run = [=](cubench::Case& c) { run_peer_transfer(c, {carrier, both_ways, peer_access}); };
     cubench::add(operation + "/" + implementation + "/u8", run, sizes, full_sizes);
   };
@@ -50,7 +53,8 @@ void add_collective(const std::string& operation, Collective collective) {
   for (const char* ranks : {"x2", "x4", "x8"}) {
     for (const char* bytes : {"4096", "1048576", kLarge}) sizes.push_back(std::string(bytes) + ranks);
   }
-  cubench::add(operation + "/library/f64", [=](cubench::Case& c) { run_collective(c, collective); }, {}, sizes);
+  cubench::add(
+      operation + "/library/f64", [=](cubench::Case& c) { run_collective(c, collective); }, {}, sizes);
 }
 
 }  // namespace

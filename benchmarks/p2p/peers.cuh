@@ -28,7 +28,8 @@ inline void set_peer_access(const Ranks& pair, bool wanted) {
       if (wanted) cubench::Case::skip("the driver grants no peer access between these two GPUs");
       return;
     }
-    const cudaError_t status = wanted ? cudaDeviceEnablePeerAccess(other, 0) : cudaDeviceDisablePeerAccess(other);
+    const cudaError_t status =
+        wanted ? cudaDeviceEnablePeerAccess(other, 0) : cudaDeviceDisablePeerAccess(other);
     if (status == (wanted ? cudaErrorPeerAccessAlreadyEnabled : cudaErrorPeerAccessNotEnabled)) {
       static_cast<void>(cudaGetLastError());
     } else {
@@ -62,8 +63,8 @@ inline void run_peer_transfer(cubench::Case& c, PeerTransfer how) {
       const int driver = how.carrier == Carrier::sm_read ? 1 - sender : sender;
       pair.select(driver);
       if (how.carrier == Carrier::engine) {
-        CUBENCH_CHECK(cudaMemcpyPeerAsync(to[sender], pair.device(1 - sender), from[sender], pair.device(sender),
-                                          bytes, pair.stream(driver)));
+        CUBENCH_CHECK(cudaMemcpyPeerAsync(to[sender], pair.device(1 - sender), from[sender],
+                                          pair.device(sender), bytes, pair.stream(driver)));
       } else {
         kTunedMover(to[sender], from[sender], bytes, pair.stream(driver));
       }

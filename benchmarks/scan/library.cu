@@ -7,7 +7,8 @@
 
 namespace library {
 
-// The length of list i, computed as CUB reads it. The ready-made iterators for this differ between CUB 2 and 3.
+// The length of list i, computed as CUB reads it. An exclusive sum of n + 1 terms reads one that it does not
+// use, and gets the last again. The ready-made iterators for this differ between CUB 2 and 3.
 template <class T>
 struct LengthIterator {
   using value_type = std::int64_t;
@@ -22,14 +23,17 @@ struct LengthIterator {
   __host__ __device__ LengthIterator operator+(difference_type by) const { return {lists, position + by}; }
   __device__ reference operator*() const { return (*this)[0]; }
   __device__ reference operator[](difference_type by) const {
-    const size_t i = position + by;
+    const size_t i = position + by < lists.n ? position + by : lists.n - 1;
     const std::int64_t length = std::int64_t{__ldg(lists.stops + i)} - __ldg(lists.starts + i);
     // Predicated by hand: behind the branch around an atomicMin, each load would wait for the one before.
-    asm volatile("{ .reg .pred bad; setp.lt.s64 bad, %2, 0; @bad red.global.min.u64 [%0], %1; }" ::"l"(lists.first_bad),
+    asm volatile("{ .reg .pred bad; setp.lt.s64 bad, %2, 0; @bad red.global.min.u64 [%0], %1; }" ::"l"(
+                     lists.first_bad),
                  "l"(i), "l"(length));
     return length;
   }
 };
+
+constexpr const char* kNothingToScan = "an empty input leaves CUB nothing to scan";
 
 // A 64-bit count would be another instantiation, and is not the one that most callers get.
 inline int count_of(size_t n) {
@@ -48,7 +52,7 @@ cubench::Operation with_temporary(cubench::Case& c, Scan scan) {
 
 template <class T>
 cubench::Operation prepare_inclusive(cubench::Case& c, const SumProblem<T>& p) {
-  if (p.n == 0) cubench::Case::skip("CUB launches nothing for an empty input");
+  if (p.n == 0) cubench::Case::skip(kNothingToScan);
   return with_temporary(c, [p, n = count_of(p.n)](void* temporary, size_t& bytes, cudaStream_t stream) {
     return cub::DeviceScan::InclusiveSum(temporary, bytes, p.in, p.out, n, stream);
   });
@@ -56,7 +60,7 @@ cubench::Operation prepare_inclusive(cubench::Case& c, const SumProblem<T>& p) {
 
 template <class T>
 cubench::Operation prepare_exclusive(cubench::Case& c, const SumProblem<T>& p) {
-  if (p.n == 0) cubench::Case::skip("CUB launches nothing for an empty input");
+  if (p.n == 0) cubench::Case::skip(kNothingToScan);
   return with_temporary(c, [p, n = count_of(p.n)](void* temporary, size_t& bytes, cudaStream_t stream) {
     return cub::DeviceScan::ExclusiveSum(temporary, bytes, p.in, p.out, n, stream);
   });
@@ -64,13 +68,13 @@ cubench::Operation prepare_exclusive(cubench::Case& c, const SumProblem<T>& p) {
 
 template <class T>
 cubench::Operation prepare_offsets(cubench::Case& c, const OffsetsProblem<T>& p) {
+  if (p.n == 0) cubench::Case::skip(kNothingToScan);
   const cubench::Operation scan =
-      with_temporary(c, [p, n = count_of(p.n)](void* temporary, size_t& bytes, cudaStream_t stream) {
-        return cub::DeviceScan::InclusiveSum(temporary, bytes, LengthIterator<T>{p, 0}, p.offsets + 1, n, stream);
+      with_temporary(c, [p, n = count_of(p.n + 1)](void* temporary, size_t& bytes, cudaStream_t stream) {
+        return cub::DeviceScan::ExclusiveSum(temporary, bytes, LengthIterator<T>{p, 0}, p.offsets, n, stream);
       });
   return [=](cudaStream_t stream) {
     clear_first_bad(p, stream);
-    CUBENCH_CHECK(cudaMemsetAsync(p.offsets, 0, sizeof *p.offsets, stream));
     scan(stream);
   };
 }

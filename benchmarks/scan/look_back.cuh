@@ -1,6 +1,6 @@
-// How the tiles of a single-pass scan learn the sum of everything before them (Merrill and Garland's decoupled
-// look-back). A tile publishes its own total at once, adds up the totals before it until it meets a tile that
-// knows its whole prefix, and then publishes its own prefix.
+// How the tiles of a single-pass scan learn the sum of everything before them (Merrill and Garland's
+// decoupled look-back). A tile publishes its own total at once, adds up the totals before it until it meets a
+// tile that knows its whole prefix, and then publishes its own prefix.
 //
 // Every 32 bits of a sum travel in one 64-bit word with a tag, so no fence is needed. The tag holds the
 // launch's number, so the words of earlier launches read as empty and no kernel has to clear them.
@@ -43,8 +43,8 @@ class TileStates {
  private:
   using Word = unsigned long long;
   static constexpr int kWords = sizeof(Sum) / sizeof(unsigned);
-  // A 32-byte sector for each tile. Packed tighter, the whole grid polls two or three lines of L2, and the scan
-  // is 7% slower on an H100.
+  // A 32-byte sector for each tile. Packed tighter, the whole grid polls two or three lines of L2, and the
+  // scan is 7% slower on an H100.
   static constexpr int kStride = 32 / sizeof(Word);
 
   [[nodiscard]] __device__ unsigned prefix_tag() const { return total_tag_ + 1; }

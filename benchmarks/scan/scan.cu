@@ -29,7 +29,8 @@ void run_cpu_offsets(cubench::Case& c) {
     }
   };
   const auto send_outputs = [&] {
-    CUBENCH_CHECK(cudaMemcpy(p.offsets, offsets.data(), offsets.size() * sizeof offsets[0], cudaMemcpyDefault));
+    CUBENCH_CHECK(
+        cudaMemcpy(p.offsets, offsets.data(), offsets.size() * sizeof offsets[0], cudaMemcpyDefault));
     CUBENCH_CHECK(cudaMemcpy(p.first_bad, &first_bad, sizeof first_bad, cudaMemcpyDefault));
   };
   fetch_inputs();
@@ -71,6 +72,7 @@ CUBENCH_CASES() {
   add_all_offsets<std::int16_t>({}, all_offsets_sizes());
   add_all_offsets<std::int32_t>({kHeadlineOffsets}, other_offsets_sizes());
   add_all_offsets<std::int64_t>({}, all_offsets_sizes());
-  add_offsets<std::int32_t>("hillis_steele", plain::prepare_hillis_steele<std::int32_t>, {}, all_offsets_sizes());
+  add_offsets<std::int32_t>("hillis_steele", plain::prepare_hillis_steele<std::int32_t>, {},
+                            all_offsets_sizes());
   cubench::add("offsets/cpu/i32", run_cpu_offsets, {}, all_offsets_sizes());
 }

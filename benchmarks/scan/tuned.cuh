@@ -208,10 +208,11 @@ cubench::Operation prepare_sum(cubench::Case& c, const SumProblem<T>& p) {
 }
 
 // The offsets are the exclusive sums of the lengths, with one output more than there are terms.
-template <class T, class Tiles = LargeTiles>
+template <class T>
 cubench::Operation prepare_offsets(cubench::Case& c, const OffsetsProblem<T>& p) {
-  const cubench::Operation launch = prepare_tiles<Tiles>(c, Lengths<T>{p.starts, p.stops, p.first_bad}, p.n,
-                                                         reinterpret_cast<std::uint64_t*>(p.offsets), p.n + 1, true);
+  const cubench::Operation launch =
+      prepare_tiles<LargeTiles>(c, Lengths<T>{p.starts, p.stops, p.first_bad}, p.n,
+                                reinterpret_cast<std::uint64_t*>(p.offsets), p.n + 1, true);
   return [=](cudaStream_t stream) {
     clear_first_bad(p, stream);
     launch(stream);
