@@ -95,6 +95,7 @@ void* Case::allocate(size_t bytes) {
   if (status == cudaErrorMemoryAllocation) skip("the GPU has too little free memory for this case");
   CUBENCH_CHECK(status);
   state_.memory.emplace_back(data);
+  state_.memory_bytes += bytes;
   int device = 0;
   CUBENCH_CHECK(cudaGetDevice(&device));
   state_.devices.insert(device);

@@ -1,6 +1,9 @@
 // Runs one case, and holds what it owns meanwhile.
 #pragma once
 
+#include <chrono>
+#include <thread>
+
 #include "registry.cuh"
 #include "timer.cuh"
 
@@ -26,6 +29,7 @@ struct CaseState {
 
   Outcome outcome{};
   std::vector<DeviceMemory> memory{};
+  size_t memory_bytes = 0;
   std::set<int> devices{0};
   std::vector<std::pair<void*, size_t>> outputs{};
   Operation reset{};
@@ -33,6 +37,14 @@ struct CaseState {
   std::uint64_t inputs_drawn = 0;
   bool checked = false;
 };
+
+// The driver wipes freed memory in the background, at about 590 GB/s on an H100. A scan timed meanwhile
+// was 15% slower, and no call waits for the wipe.
+inline void free_and_let_wipe(CaseState& state) {
+  constexpr double kWipedBytesPerSecond = 500e9;
+  state.memory.clear();
+  std::this_thread::sleep_for(std::chrono::duration<double>(state.memory_bytes / kWipedBytesPerSecond));
+}
 
 inline Outcome execute(Bench& bench, const Entry& entry, std::uint64_t seed, size_t launches) {
   CaseState state{bench, entry, seed, launches};
@@ -56,6 +68,7 @@ inline Outcome execute(Bench& bench, const Entry& entry, std::uint64_t seed, siz
   cudaDeviceSynchronize();
   cudaGetLastError();
   bench.timer.drain();
+  free_and_let_wipe(state);
   return state.outcome;
 }
 
