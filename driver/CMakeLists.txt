@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
+include(report/page/embed.cmake)
 add_library(cubench_core STATIC ${sources})
 target_include_directories(cubench_core PUBLIC . PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(cubench_core PUBLIC cubench_dependencies)

@@ -6,5 +6,8 @@
 namespace cubench {
 
 void add_report_command(Options parent);
+void add_compare_command(Options parent);
+void add_history_command(Options parent);
+void add_completion_command(Options parent);
 
 }  // namespace cubench

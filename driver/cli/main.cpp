@@ -8,6 +8,9 @@ using namespace cubench;
 
 void declare_commands(Options options) {
   add_report_command(options);
+  add_compare_command(options);
+  add_history_command(options);
+  add_completion_command(options);
 }
 
 }  // namespace

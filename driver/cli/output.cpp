@@ -30,17 +30,29 @@ void say_failed_gates(const Table& table) {
 
 }  // namespace
 
-void add_output_options(Options& options, OutputOptions& output) {
+void add_content_options(Options& options, OutputOptions& output) {
   options.text("--format", "FORMAT", output.format, "How to print the report", choices<Format>());
   options.texts("--section", "NAME", output.sections, "Show only this section", choices<Section>());
   options.texts("--metric", "GLOB", output.metrics, "Show only these metrics, such as time or 'phase.*'");
+}
+
+void add_output_options(Options& options, OutputOptions& output) {
+  add_content_options(options, output);
   options.text("--sort", "ORDER", output.sort,
-               "The order of rows (default: change in table and md, else run)", choices<Order>());
+               "The order of rows (default: change in table, md and html, else run)", choices<Order>());
   options.flag("--all", output.all, "Show the rows that table and md fold into a count");
 }
 
 void add_filter_option(Options& options, OutputOptions& output) {
   options.texts("--filter", "GLOB", output.filters, "Show only the benchmarks, cases or kernels that match");
+}
+
+void add_noise_option(Options& options, std::string& noise) {
+  options.text("--noise", "PERCENT", noise, "How far two runs of the same build can differ on your machine");
+}
+
+std::optional<double> parse_noise(const std::string& noise) {
+  return noise.empty() ? std::nullopt : std::optional(parse_percentage(noise, "--noise"));
 }
 
 Selection selection_of(const OutputOptions& output) {

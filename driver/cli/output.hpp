@@ -18,8 +18,14 @@ struct OutputOptions {
 
 // --format, --section, --metric, --sort and --all.
 void add_output_options(Options& options, OutputOptions& output);
+// The first three of those.
+void add_content_options(Options& options, OutputOptions& output);
 // --filter, for the commands that measure nothing.
 void add_filter_option(Options& options, OutputOptions& output);
+
+// --noise, for the commands that compare separate runs.
+void add_noise_option(Options& options, std::string& noise);
+std::optional<double> parse_noise(const std::string& noise);
 
 Selection selection_of(const OutputOptions& output);
 // Width and colour follow standard output.

@@ -1,7 +1,7 @@
 // A report as words and cells. The terminal, Markdown, LaTeX and the HTML page all lay out this one value.
 #pragma once
 
-#include "model/table.hpp"
+#include "report/summary.hpp"
 
 namespace cubench {
 
@@ -28,6 +28,7 @@ struct Line {
 struct Block {
   std::string label;
   std::vector<Line> lines;
+  bool changed = false;  // or failed
 };
 
 struct Grid {
@@ -56,9 +57,16 @@ struct Layout {
   bool fold = false;                      // unchanged items, and all but the largest minor changes
   size_t most_lines = std::string::npos;  // of a grid
   bool one_rate = false;                  // bandwidth or FLOP/s, whichever the case is bound by
-  bool across = false;                    // a lone metric has the variants side by side
+  size_t most_across = 0;                 // so many variants of a lone metric stand side by side
   size_t longest_label = std::string::npos;
 };
+
+// A line for each variant, where sentences for them all would fill the screen.
+Grid summary_grid(const std::vector<Summary>& summaries, const std::string& baseline_name);
+
+// Empty for a null row.
+Cell change_cell(const Row* row);
+Cell verdict_cell(const Row* row);
 
 // Run time, machine code, compile time and its phases, as far as the table has them. They point into it.
 std::vector<Grid> grids_of(const Table& table, const Layout& layout);

@@ -101,7 +101,8 @@ Strings wrapped(std::string_view text, size_t width) {
     for (std::string_view rest = text; !rest.empty(); end = text.size() - rest.size()) {
       const char32_t c = take_character(rest);
       in_interval = c == '[' || (in_interval && c != ']');
-      if (c == ' ' && !in_interval && !rest.starts_with('[')) space = end;
+      const bool after_number = end > 0 && std::isdigit(text[end - 1] & 0xFF) != 0;
+      if (c == ' ' && !in_interval && !rest.starts_with('[') && !after_number) space = end;
       used += width_of(c);
       if (used > width && end > 0) break;
     }

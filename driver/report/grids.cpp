@@ -82,14 +82,17 @@ Cell value_cell(const Item& item, const std::string& metric, const std::string& 
   return cell;
 }
 
-Cell change_cell(const Row* row) {
-  if (row == nullptr || !row->ratio) return {};
-  const bool estimate = row->unit == "s" && !row->low;
-  return {(estimate ? "≈" : "") + change_text(*row->ratio, row->low, row->high), row->ratio, row->verdict};
-}
-
-Cell verdict_cell(const Row* row) {
-  return row != nullptr ? Cell{std::string(name_of(row->verdict)), {}, row->verdict} : Cell{};
+void drop_empty_columns(Grid& grid) {
+  for (size_t i = grid.columns.size(); i-- > 0;) {
+    const auto fills = [&](const Block& block) {
+      return std::ranges::any_of(block.lines, [&](const Line& line) { return !line.cells[i].text.empty(); });
+    };
+    if (std::ranges::any_of(grid.blocks, fills)) continue;
+    grid.columns.erase(grid.columns.begin() + i);
+    for (Block& block : grid.blocks) {
+      for (Line& line : block.lines) line.cells.erase(line.cells.begin() + i);
+    }
+  }
 }
 
 class GridMaker {
@@ -100,16 +103,18 @@ class GridMaker {
   // `follows`: another grid already gives these items' verdicts and folded counts.
   Grid make(std::vector<Item> items, bool follows) && {
     follows_ = follows;
+    one_benchmark_ = std::ranges::all_of(
+        table_.rows, [&](const Row& row) { return row.benchmark == table_.rows[0].benchmark; });
     choose_metrics(items);
     if (metrics_.empty()) return {};
     const Strings folded = fold_items(items, table_, layout_, spec_.subject);
-    const bool across = layout_.across && metrics_.size() == 1 && table_.variants.size() <= 3;
+    const bool across = metrics_.size() == 1 && table_.variants.size() <= layout_.most_across;
     if (across) {
       add_across(items);
     } else {
       add_down(items);
     }
-    drop_empty_columns();
+    drop_empty_columns(grid_);
     if (follows) return std::move(grid_);
     add_shared_notes();
     append(grid_.remarks, folded);
@@ -177,7 +182,8 @@ class GridMaker {
   }
 
   [[nodiscard]] std::string label(const Item& item) const {
-    const std::string text = shortened(label_of(item.first()), layout_.longest_label);
+    const std::string text =
+        shortened(one_benchmark_ ? item.first().item : label_of(item.first()), layout_.longest_label);
     return text.empty() ? "(no name)" : text;
   }
 
@@ -185,7 +191,7 @@ class GridMaker {
     grid_.columns = {metrics_[0], {"change"}, {"verdict", "", false}};
     grid_.columns.insert(grid_.columns.end(), metrics_.begin() + 1, metrics_.end());
     for (const Item& item : items) {
-      Block block{label(item), {}};
+      Block block{label(item), {}, rank_of(item, table_.baseline).interest >= Interest::changed};
       for (const Variant& variant : table_.variants) {
         const Row* row = lead(item, variant.name);
         Line line{variant.name,
@@ -208,7 +214,7 @@ class GridMaker {
   }
 
   void add_across(const std::vector<Item>& items) {
-    grid_.title += ": " + metrics_[0].metric;
+    if (metrics_[0].metric != lead_metric(spec_.section)) grid_.title += ": " + metrics_[0].metric;
     for (const Variant& variant : table_.variants) {
       grid_.columns.insert(grid_.columns.end(), {{variant.name}, {"change"}, {"verdict", "", false}});
     }
@@ -231,20 +237,6 @@ class GridMaker {
     }
   }
 
-  void drop_empty_columns() {
-    for (size_t i = grid_.columns.size(); i-- > 0;) {
-      const auto fills = [&](const Block& block) {
-        return std::ranges::any_of(block.lines,
-                                   [&](const Line& line) { return !line.cells[i].text.empty(); });
-      };
-      if (std::ranges::any_of(grid_.blocks, fills)) continue;
-      grid_.columns.erase(grid_.columns.begin() + i);
-      for (Block& block : grid_.blocks) {
-        for (Line& line : block.lines) line.cells.erase(line.cells.begin() + i);
-      }
-    }
-  }
-
   void add_shared_notes() {
     if (cached_)
       grid_.remarks.push_back(formatted("{} From the cache; --no-cache times it again.", kCachedMark));
@@ -258,12 +250,57 @@ class GridMaker {
   Grid grid_;
   std::vector<Column> metrics_;
   bool follows_ = false;
+  bool one_benchmark_ = false;
   bool cached_ = false;
   std::string most_rounds_;
   Strings advice_;
 };
 
 }  // namespace
+
+Cell change_cell(const Row* row) {
+  if (row == nullptr || !row->ratio) return {};
+  const bool estimate = row->unit == "s" && !row->low;
+  return {(estimate ? "≈" : "") + change_text(*row->ratio, row->low, row->high), row->ratio, row->verdict};
+}
+
+Cell verdict_cell(const Row* row) {
+  return row != nullptr ? Cell{std::string(name_of(row->verdict)), {}, row->verdict} : Cell{};
+}
+
+Grid summary_grid(const std::vector<Summary>& summaries, const std::string& baseline_name) {
+  using enum Verdict;
+  constexpr std::array kCounted{slower, faster, same, undecided, wrong, failed, skipped};
+  const auto count_cell = [](size_t count, Verdict verdict) {
+    return count > 0 ? Cell{std::to_string(count), static_cast<double>(count), verdict} : Cell{};
+  };
+  Grid grid{"summary", "Summary", "variant", {{"run time", "time"}}, {}, {}};
+  for (const Verdict verdict : kCounted) grid.columns.push_back({std::string(name_of(verdict)), "cases"});
+  grid.columns.insert(grid.columns.end(), {{"compile", "cpu_time"}, {"kernels", "code"}});
+  for (Summary summary : summaries) {
+    const std::string change = summary.ratio ? change_text(*summary.ratio, summary.low, summary.high) : "";
+    Line line{summary.variant, {{summary.ratio && !summary.low ? "≈" + change : change, summary.ratio}}};
+    for (const Verdict verdict : kCounted)
+      line.cells.push_back(count_cell(summary.verdicts[verdict], verdict));
+    line.cells.push_back({summary.compile_ratio ? "≈" + change_text(*summary.compile_ratio, {}, {}) : "",
+                          summary.compile_ratio});
+    line.cells.push_back(count_cell(summary.kernels[different], none));
+    if (summary.failed_compiles > 0) line.note = counted(summary.failed_compiles, "build step") + " failed";
+    if (summary.variant != baseline_name) grid.blocks.push_back({"", {line}, true});
+  }
+  drop_empty_columns(grid);
+  Strings meanings;
+  for (const Column& column : grid.columns) {
+    if (column.metric == "time")
+      meanings.push_back("run time: the geometric mean over " + counted(summaries[0].cases, "common case"));
+    if (column.metric == "code") meanings.emplace_back("kernels: those with different code");
+    if (column.metric != "cpu_time") continue;
+    const bool cached = std::ranges::any_of(summaries, &Summary::cached);
+    meanings.push_back(formatted("compile: an estimate of CPU time{}", cached ? ", from the cache" : ""));
+  }
+  if (!meanings.empty()) grid.remarks.push_back(join(meanings, "; "));
+  return grid;
+}
 
 std::vector<Grid> grids_of(const Table& table, const Layout& layout) {
   const std::vector<Item> all = items_of(table.rows);

@@ -140,4 +140,28 @@ void write_json(std::ostream& out, const Report& report) {
   out << "}\n";
 }
 
+void write_json(std::ostream& out, const History& history) {
+  Json runs = Json::array();
+  for (const StoredRun& run : history.runs) {
+    runs.push_back({{"name", run.name},
+                    {"folder", run.folder},
+                    {"created", run.created},
+                    {"variants", run.variants},
+                    {"benchmarks", run.benchmarks},
+                    {"machines", encode_all(run.machines)},
+                    {"trials", run.trials}});
+  }
+  Json rows = Json::array();
+  for (const Trend& trend : history.trends) {
+    for (const auto& [run, toolchain, row] : trend) {
+      Json& json = rows.emplace_back(Json{
+          {"run", history.runs[run].name}, {"created", history.runs[run].created}, {"toolchain", toolchain}});
+      encode_into(json, row);
+    }
+  }
+  out << "{\"schema\":" << kSchema;
+  write_members(out, {{"runs", runs}, {"rows", rows}, {"warnings", history.warnings}});
+  out << "}\n";
+}
+
 }  // namespace cubench

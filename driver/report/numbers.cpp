@@ -51,8 +51,8 @@ std::string quantity(double value, std::string_view unit, std::optional<double> 
   }
   if (value == 0) return unit.empty() ? "0" : formatted("0 {}", unit);
   const double scaled = value / scale.factor;
-  // From two digits to four.
-  const double step = std::abs(scaled) * std::clamp(uncertainty.value_or(0.01), 0.001, 0.1);
+  // Two digits or three. 99.96 is about to become 100, which has a digit more.
+  const double step = std::abs(scaled) / 0.9995 * std::clamp(uncertainty.value_or(0), 0.01, 0.1);
   const bool whole = (scale.name == "B" || unit.empty()) && scaled == std::round(scaled);
   return formatted("{:.{}f}{}{}", scaled, whole ? 0 : decimals_for(step, 9), unit.empty() ? "" : " ",
                    scale.name);
@@ -75,10 +75,15 @@ std::string change_text(double ratio, std::optional<double> low, std::optional<d
   const bool factor = ratio >= 2;
   const auto shown = [&](double r) { return factor ? r : 100 * (r - 1); };
   if (!low || !high) {
-    return factor ? formatted("{:.1f}×", ratio) : formatted("{:+.0f}%", rounded(shown(ratio), 0, std::round));
+    const double percent = rounded(shown(ratio), 0, std::round);
+    return factor ? formatted("{:.1f}×", ratio) : percent == 0 ? "0%" : formatted("{:+.0f}%", percent);
   }
-  // The last digit is at most half the interval's width.
-  const int decimals = std::max(factor ? 1 : 0, decimals_for((shown(*high) - shown(*low)) / 2, 2));
+  // An end within a percent of no change keeps a decimal, which shows the side that it is on.
+  const double width = shown(*high) - shown(*low);
+  const bool near_zero = std::min(std::abs(shown(*low)), std::abs(shown(*high))) < 1;
+  const int decimals = width < 0.1 && std::abs(shown(ratio)) < 10 ? 2
+                       : width < 5 || factor || near_zero         ? 1
+                                                                  : 0;
   const double middle = rounded(shown(ratio), decimals, std::round);
   const double from = rounded(shown(*low), decimals, std::floor);
   const double to = rounded(shown(*high), decimals, std::ceil);

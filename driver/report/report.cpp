@@ -11,6 +11,7 @@ namespace {
 // GitHub refuses a comment of more than 65,536 characters; this leaves room for a few words around it.
 constexpr size_t kLongestComment = 60'000;
 constexpr size_t kLongestLabel = 220;  // CUB's kernels have names of thousands
+constexpr size_t kMostSentences = 4;
 
 Strings first_few(Strings lines, const Style& style) {
   constexpr size_t kFew = 10;
@@ -27,8 +28,17 @@ Document document_of(const Report& report, const Layout& layout, const Style& st
   const Table& table = report.table;
   Document document;
   document.title = table.title;
+  document.grids = grids_of(table, layout);
+  const bool many = table.variants.size() > kMostSentences;
+  if (many) {
+    document.headlines.push_back(formatted("{} against {}{}{}", counted(table.variants.size() - 1, "variant"),
+                                           table.baseline, report.answers.empty() ? "" : "; ",
+                                           report.answers));
+    document.grids.insert(document.grids.begin(), summary_grid(report.summaries, table.baseline));
+  }
   for (const Summary& summary : report.summaries) {
-    if (!summary.text.empty()) document.headlines.push_back(summary.text);
+    if (!summary.text.empty() && (!many || summary.variant == table.baseline))
+      document.headlines.push_back(summary.text);
   }
   for (const std::string& note : table.notes) {
     if (note.starts_with("Run time was not measured")) {
@@ -40,9 +50,15 @@ Document document_of(const Report& report, const Layout& layout, const Style& st
   document.notes = first_few(document.notes, style);
   document.warnings = first_few(table.warnings, style);
   document.gates = table.gates;
-  document.grids = grids_of(table, layout);
   document.methods = methods_of(table);
   return document;
+}
+
+Plots plots_of(const Report& report) {
+  const Table& table = report.table;
+  Plots plots{{}, table.baseline, table.threshold, report.summaries, table.diffs, {}, {}};
+  for (const Variant& variant : table.variants) plots.variants.push_back(variant.name);
+  return plots;
 }
 
 void write_comment(std::ostream& out, const Report& report, Layout layout, const Style& style) {
@@ -69,13 +85,13 @@ void write_report(std::ostream& out, Table table, Selection selection, const Sty
   const bool asked = !selection.filters.empty() || !selection.metrics.empty() || selection.order;
   const Layout layout{.fold = brief && !style.all && !asked,
                       .one_rate = true,
-                      .across = true,
+                      .most_across = style.format == Format::md ? size_t{4} : size_t{2},
                       .longest_label = style.all ? std::string::npos : kLongestLabel};
-  if (brief && !selection.order) selection.order = Order::change;
+  if ((brief || style.format == Format::html) && !selection.order) selection.order = Order::change;
 
   const std::string answers = answers_of(table);
   const size_t hidden_failures = apply_selection(selection, table);
-  Report report{std::move(table), {}, hidden_failures};
+  Report report{std::move(table), {}, answers, hidden_failures};
   report.summaries = summarize(report.table, answers);
 
   switch (style.format) {
@@ -93,7 +109,7 @@ void write_report(std::ostream& out, Table table, Selection selection, const Sty
     case Format::junit:
       return write_junit(out, report);
     case Format::html:
-      return;
+      return write_html(out, document_of(report, Layout{}, style), plots_of(report), style);
   }
 }
 

@@ -24,6 +24,7 @@ struct Style {
 struct Report {
   Table table;  // after selection
   std::vector<Summary> summaries;
+  std::string answers;
   size_t hidden_failures = 0;
 };
 

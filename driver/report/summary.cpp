@@ -104,7 +104,7 @@ std::string compile_clause(const Summary& summary) {
   if (summary.cached) remarks.emplace_back("from the cache");
   const std::string figure = summary.compile_ratio ? change_text(*summary.compile_ratio, {}, {})
                                                    : quantity(*summary.compile_time, "s", 0.1);
-  return formatted("compile time about {} ({})", figure, join(remarks, ", "));
+  return formatted("compile time about {} ({})", figure == "0%" ? "the same" : figure, join(remarks, ", "));
 }
 
 std::string sentence(const Table& table, const Summary& summary, const std::string& answers) {

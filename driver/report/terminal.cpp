@@ -15,7 +15,7 @@ constexpr std::string_view kGreen = "32";
 constexpr std::string_view kYellow = "33";
 
 constexpr size_t kGap = 2;
-constexpr size_t kLeastHead = 14;  // that columns may squeeze the first one to
+constexpr size_t kLeastHead = 14;  // a longer name gets a line of its own rather than push a column out
 
 std::string_view colour_of(Verdict verdict) {
   switch (verdict) {
@@ -91,8 +91,7 @@ class Terminal {
         }
       }
     }
-    // A variant's name keeps its place beside its figures; a long item's name gets a line of its own.
-    const size_t least = std::min(widths.head, grid.nested() ? style_.width / 3 : kLeastHead);
+    const size_t least = std::min(widths.head, kLeastHead);
     size_t room = style_.width - least;
     size_t count = 0;
     for (; count < widths.cells.size() && widths.cells[count] + kGap <= room; ++count)

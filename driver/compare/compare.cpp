@@ -1,0 +1,275 @@
+#include "compare/compare.hpp"
+
+#include <cmath>
+#include <set>
+
+#include "analyze/gates.hpp"
+#include "analyze/rows.hpp"
+#include "base/error.hpp"
+
+namespace cubench {
+namespace {
+
+// What is compared with what: one variant of each run.
+struct Match {
+  std::string suffix;                           // for the benchmarks' names, where there are several matches
+  std::vector<std::optional<size_t>> variants;  // by input; nothing for a file, or a run that lacks it
+};
+
+std::vector<Match> match_variants(const std::vector<Input>& inputs) {
+  const auto several =
+      std::ranges::find_if(inputs, [](const Input& input) { return input.variants.size() > 1; });
+  if (several == inputs.end()) {
+    Match match;
+    for (const Input& input : inputs)
+      match.variants.push_back(input.run ? std::optional(input.variants[0]) : std::nullopt);
+    return {match};
+  }
+  std::vector<Match> matches;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    for (const size_t variant : inputs[i].variants) {
+      const std::string suffix = " [" + inputs[i].run->plan.variants[variant].name + "]";
+      auto match = std::ranges::find(matches, suffix, &Match::suffix);
+      if (match == matches.end())
+        match = matches.insert(match, {suffix, std::vector<std::optional<size_t>>(inputs.size())});
+      match->variants[i] = variant;
+    }
+  }
+  if (std::ranges::all_of(matches, [](const Match& match) { return has(match.variants, std::nullopt); })) {
+    bad_input("{} has several variants, and no variant is in every input; name the one to compare, as in {}",
+              several->label,
+              quote_words({several->run->folder.string() + ":" + several->run->plan.variants[0].name}));
+  }
+  return matches;
+}
+
+// The matched variants' builds as one run, so that sources and kernels are compared as they are within a run.
+Run joined_builds(const std::vector<Input>& inputs, const std::vector<Match>& matches, const Table& table) {
+  Run run;
+  run.plan.variants = table.variants;
+  run.plan.settings.baseline = table.baseline;
+  run.plan.settings.threshold = table.threshold;
+  std::map<std::string, size_t> places;
+  for (const Match& match : matches) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      for (size_t b = 0; match.variants[i] && b < inputs[i].run->plan.benchmarks.size(); ++b) {
+        const std::string name = inputs[i].run->plan.benchmarks[b].name + match.suffix;
+        const auto [place, is_new] = places.try_emplace(name, places.size());
+        if (is_new) run.plan.benchmarks.emplace_back().name = name;
+        run.builds.resize(places.size() * inputs.size());
+        run.builds[(place->second * inputs.size()) + i] = inputs[i].run->build(b, *match.variants[i]);
+      }
+    }
+  }
+  return run;
+}
+
+void add_build_rows(const Run& run, Rows& rows) {
+  const size_t benchmarks = run.plan.benchmarks.size();
+  size_t items = 0;
+  for (size_t b = 0; b < benchmarks; ++b) items += compile_items(run, b).size();
+  const SequentialTest test = compile_test(items, run.plan.variants.size());
+  for (size_t b = 0; b < benchmarks; ++b) add_compile_rows(run, b, test, rows);
+  for (Row& row : rows) {
+    if (row.verdict == Verdict::skipped) row.note = "not in this input";
+    if (row.verdict == Verdict::undecided) row.note = "not timed side by side in enough rounds";
+  }
+  for (size_t b = 0; b < benchmarks; ++b) add_code_rows(run, b, pair_kernels(run, b), rows);
+}
+
+// One case in each input; nothing where it has none.
+using CaseAcross = std::vector<std::optional<Case>>;
+
+// A file knows a case only by its name, so beside a file a run's cases go by theirs, where that is
+// unambiguous.
+void name_as_files_do(std::vector<Case>& cases) {
+  std::map<std::string, int> uses;
+  for (const Case& each : cases) ++uses[each.item];
+  for (Case& each : cases) {
+    if (uses[each.item] == 1) each.benchmark = each.item.substr(0, each.item.find('/'));
+  }
+}
+
+std::vector<CaseAcross> align_cases(const std::vector<Input>& inputs, const std::vector<Match>& matches,
+                                    bool only_runs) {
+  std::vector<CaseAcross> aligned;
+  std::map<std::pair<std::string, std::string>, size_t> places;
+  for (const Match& match : matches) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      std::vector<Case> cases =
+          match.variants[i] ? results_of(*inputs[i].run, *match.variants[i]).cases : inputs[i].results.cases;
+      if (inputs[i].run && !only_runs) name_as_files_do(cases);
+      for (Case& each : cases) {
+        each.benchmark += match.suffix;
+        const auto [place, is_new] = places.try_emplace({each.benchmark, each.item}, aligned.size());
+        if (is_new) aligned.emplace_back(inputs.size());
+        aligned[place->second][i] = std::move(each);
+      }
+    }
+  }
+  return aligned;
+}
+
+// The time's interval carries over only where both sides did the same amount in it.
+Row rate_row(Row row, double rate, std::optional<double> base_rate) {
+  const Row time = row;
+  row.value = rate;
+  row.note.clear();
+  if (time.verdict == Verdict::baseline) return row;
+  row.ratio = time.ratio && base_rate.value_or(0) > 0 ? std::optional(rate / *base_rate) : std::nullopt;
+  const double amount = row.ratio.value_or(0) * time.ratio.value_or(0);
+  const bool same_amount = std::abs(amount - 1) < 0.002;
+  row.low = same_amount && time.high ? std::optional(amount / *time.high) : std::nullopt;
+  row.high = same_amount && time.low ? std::optional(amount / *time.low) : std::nullopt;
+  if (!same_amount) row.verdict = Verdict::none;
+  return row;
+}
+
+void add_case_rows(const CaseAcross& sides, size_t baseline, const UnpairedTest& test, Table& table) {
+  Case absent = **std::ranges::find_if(sides, &std::optional<Case>::has_value);
+  absent.status = Status::skipped;
+  absent.message = "not in this input";
+  const Case& base = sides[baseline] ? *sides[baseline] : absent;
+  const size_t first = table.rows.size();
+  for (size_t i = 0; i < sides.size(); ++i) {
+    Row& row = table.rows.emplace_back(time_row(sides[i] ? *sides[i] : absent));
+    row.variant = table.variants[i].name;
+    if (!row.value) continue;
+    if (i == baseline) {
+      row.verdict = Verdict::baseline;
+    } else if (base.status == Status::ok) {
+      test.judge(row, sides[i]->timing, base.timing);
+    } else {
+      row.note = "the baseline has no time to compare with";
+    }
+  }
+  for (const auto& [metric, unit, rate] :
+       {std::tuple{"bandwidth", "B/s", &Case::bandwidth}, {"flops", "FLOP/s", &Case::flops}}) {
+    for (size_t i = 0; i < sides.size(); ++i) {
+      if (!table.rows[first + i].value || !((*sides[i].*rate).value_or(0) > 0)) continue;
+      Row& row = table.rows.emplace_back(rate_row(table.rows[first + i], *(*sides[i].*rate), base.*rate));
+      row.metric = metric;
+      row.unit = unit;
+    }
+  }
+}
+
+void check_overlap(const std::vector<CaseAcross>& cases, size_t baseline, const Table& table) {
+  for (size_t i = 0; i < table.variants.size(); ++i) {
+    if (i == baseline) continue;
+    const std::string& name = table.variants[i].name;
+    const auto example = [&](size_t input) {
+      const auto found =
+          std::ranges::find_if(cases, [&](const CaseAcross& sides) { return sides[input].has_value(); });
+      return found != cases.end() ? shortened((*found)[input]->item, 100) : "";
+    };
+    const bool shares_case =
+        std::ranges::any_of(cases, [&](const CaseAcross& sides) { return sides[i] && sides[baseline]; });
+    const bool shares_build =
+        std::ranges::any_of(table.rows, [&](const Row& row) { return row.variant == name && row.ratio; });
+    const bool both_measured = !example(i).empty() && !example(baseline).empty();
+    if (shares_case || (shares_build && !both_measured)) continue;
+    bad_input("{} and {} have no case in common{}", table.baseline, name,
+              both_measured ? formatted("; one has \"{}\", the other \"{}\"", example(baseline), example(i))
+                            : "; compare runs of the same benchmarks");
+  }
+}
+
+Variant variant_of(const Input& input) {
+  Variant variant = input.variants.size() == 1 ? input.run->plan.variants[input.variants[0]] : Variant{};
+  variant.name = input.label;
+  return variant;
+}
+
+void describe_run(const Input& input, Table& table) {
+  const Run& run = *input.run;
+  const std::vector<Trials> trials = trials_by_benchmark(run);
+  for (size_t b = 0; b < trials.size(); ++b) {
+    const std::string& name = run.plan.benchmarks[b].name;
+    if (trials[b].empty() && wants_measuring(run, b))
+      table.unmeasured.push_back(formatted("{} of {}", name, input.label));
+    if (std::ranges::any_of(trials[b], &Trial::unchecked)) append_new(table.unchecked, name);
+  }
+  for (const std::string& arch : run.plan.archs) append_new(table.archs, arch);
+}
+
+// Variants that were matched by name may still be other compilers or flags.
+void note_toolchains(const std::vector<Input>& inputs, const Match& match, Table& table) {
+  Strings uses;
+  std::set<std::string> toolchains;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!match.variants[i]) continue;
+    const Variant& variant = inputs[i].run->plan.variants[*match.variants[i]];
+    const std::string toolchain(trim(formatted("{} {} on CUDA {} {}", variant.compiler, variant.version,
+                                               variant.toolkit, quote_words(variant.flags))));
+    toolchains.insert(toolchain);
+    uses.push_back(toolchain + " in " + inputs[i].label);
+  }
+  if (toolchains.size() > 1)
+    table.warnings.push_back(formatted("{} is {}", trim(match.suffix), join(uses, ", ")));
+  if (toolchains.size() == 1)
+    table.notes.push_back(formatted("{} is {}.", trim(match.suffix), *toolchains.begin()));
+}
+
+void describe_inputs(const std::vector<Input>& inputs, size_t baseline, Table& table) {
+  const auto machines = [](const Input& input) {
+    return input.run ? input.run->machines : input.results.machines;
+  };
+  for (const Input& input : inputs) {
+    append(table.warnings,
+           machine_changes(table.baseline, machines(inputs[baseline]), input.label, machines(input)));
+    for (const Machine& machine : machines(input)) {
+      if (!has(table.machines, machine)) table.machines.push_back(machine);
+    }
+    for (const std::string& note : input.results.notes) table.notes.push_back(input.label + ": " + note);
+    if (input.run) describe_run(input, table);
+    if (!input.run) table.unchecked.push_back(input.label);
+  }
+  if (!table.unmeasured.empty()) {
+    table.notes.push_back("Run time was not measured for " + shortened(join(table.unmeasured, ", "), 200));
+  }
+}
+
+}  // namespace
+
+Table compare_inputs(const std::vector<Input>& inputs, const Settings& settings,
+                     std::optional<double> noise) {
+  Plan plan;
+  plan.settings = settings;
+  Strings labels;
+  for (const Input& input : inputs) {
+    plan.variants.push_back(variant_of(input));
+    labels.push_back(input.label);
+  }
+  const size_t baseline = baseline_index(plan);
+  Table table;
+  table.title = join(labels, ", ");
+  table.variants = plan.variants;
+  table.baseline = labels[baseline];
+  table.threshold = settings.threshold;
+  describe_inputs(inputs, baseline, table);
+
+  const std::vector<Match> matches = match_variants(inputs);
+  for (const Match& match : matches) {
+    if (!match.suffix.empty()) note_toolchains(inputs, match, table);
+  }
+  const bool only_runs =
+      std::ranges::all_of(inputs, [](const Input& input) { return input.run.has_value(); });
+  if (only_runs) add_build_rows(joined_builds(inputs, matches, table), table.rows);
+
+  const std::vector<CaseAcross> cases = align_cases(inputs, matches, only_runs);
+  check_overlap(cases, baseline, table);
+  const UnpairedTest test(cases.size() * (inputs.size() - 1), settings.threshold, noise);
+  for (const CaseAcross& sides : cases) add_case_rows(sides, baseline, test, table);
+  if (!cases.empty()) {
+    table.method = formatted(
+        "The inputs were measured apart, so each interval adds {} for what differs between runs to the error "
+        "of "
+        "the repetitions. `cubench run` measures side by side, and decides smaller changes.",
+        noise ? formatted("{:g}% (--noise)", 100 * *noise) : "an assumed allowance (--noise sets it)");
+  }
+  table.gates = apply_rules(parse_rules(settings.fail_on), table);
+  return table;
+}
+
+}  // namespace cubench

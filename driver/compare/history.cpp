@@ -1,0 +1,142 @@
+#include "compare/history.hpp"
+
+#include "analyze/comparison.hpp"
+#include "analyze/gates.hpp"
+#include "analyze/tabulate.hpp"
+#include "compare/results.hpp"
+#include "store/run_folder.hpp"
+
+namespace cubench {
+namespace {
+
+struct Found {
+  TrendPoint point;
+  std::optional<Timing> timing;
+};
+
+struct Loaded {
+  StoredRun run;
+  std::vector<Found> found;
+};
+
+StoredRun describe(const Run& run) {
+  StoredRun stored{real_path(run.folder).filename().string(),
+                   with_tilde(run.folder),
+                   run.plan.created,
+                   {},
+                   {},
+                   run.machines,
+                   run.trials.size()};
+  for (const Variant& variant : run.plan.variants) stored.variants.push_back(variant.name);
+  for (const Benchmark& benchmark : run.plan.benchmarks) stored.benchmarks.push_back(benchmark.name);
+  return stored;
+}
+
+bool is_wanted(const Row& row, const TrendQuery& query) {
+  if (!query.sections.empty() && !has(query.sections, row.section)) return false;
+  const auto names_metric = [&](const std::string& glob) { return glob_matches(glob, row.metric); };
+  const auto names_item = [&](const std::string& glob) { return selects(glob, row.benchmark, row.item); };
+  const bool metric = query.metrics.empty()
+                          ? row.metric == "time" || row.metric == "registers" || row.metric == "cpu_time"
+                          : row.metric != "code" && std::ranges::any_of(query.metrics, names_metric);
+  return metric && std::ranges::any_of(query.items, names_item);
+}
+
+std::vector<Found> find_points(const Run& run, const TrendQuery& query) {
+  std::vector<Found> found;
+  const Table table = tabulate(run);
+  for (size_t index = 0; index < run.plan.variants.size(); ++index) {
+    const Variant& variant = run.plan.variants[index];
+    const std::string toolchain(
+        trim(formatted("{} {} {}", variant.compiler, variant.version, quote_words(variant.flags))));
+    std::map<std::pair<std::string, std::string>, Timing> timings;
+    for (const Case& each : results_of(run, index).cases) {
+      if (each.status == Status::ok) timings[{each.benchmark, each.item}] = each.timing;
+    }
+    for (const Row& row : table.rows) {
+      if (row.variant != variant.name || !is_wanted(row, query)) continue;
+      const auto timing = timings.find({row.benchmark, row.item});
+      const bool timed = row.metric == "time" && timing != timings.end();
+      found.push_back({{0, toolchain, row}, timed ? std::optional(timing->second) : std::nullopt});
+    }
+  }
+  return found;
+}
+
+Trend judged(std::vector<Found>& series, const std::vector<StoredRun>& runs, const UnpairedTest& test) {
+  Trend trend;
+  const Found* before = nullptr;
+  for (Found& now : series) {
+    Row& row = now.point.row;
+    if (row.value) {
+      row.ratio = row.low = row.high = std::nullopt;
+      row.verdict = Verdict::none;
+      row.note = row.cached ? "from the cache" : "";
+    }
+    if (row.value && before != nullptr) {
+      if (now.timing && before->timing) {
+        test.judge(row, *now.timing, *before->timing);
+      } else {
+        compare_exactly(row, before->point.row.value);
+      }
+      const StoredRun& earlier = runs[before->point.run];
+      const StoredRun& run = runs[now.point.run];
+      Strings notes{row.note};
+      if (now.point.toolchain != before->point.toolchain)
+        notes.push_back(before->point.toolchain + " → " + now.point.toolchain);
+      if (row.section == Section::runtime)
+        append(notes, machine_changes(earlier.name, earlier.machines, run.name, run.machines));
+      std::erase(notes, "");
+      row.note = join(notes, "; ");
+    }
+    if (row.value) before = &now;
+    trend.push_back(now.point);
+  }
+  return trend;
+}
+
+}  // namespace
+
+History read_history(const std::vector<Path>& folders, const TrendQuery& query) {
+  History history;
+  std::vector<Loaded> loaded;
+  for (const Path& folder : folders) {
+    try {
+      const Run run = load_run(folder);
+      loaded.push_back({describe(run), query.items.empty() ? std::vector<Found>{} : find_points(run, query)});
+    } catch (const Error& error) {
+      if (error.status() != Exit::bad_input) throw;
+      history.warnings.push_back(formatted("left out: {}", error.what()));
+    }
+  }
+  if (loaded.empty()) bad_input("no stored run can be read; {}", join(history.warnings, "; "));
+  std::stable_sort(loaded.begin(), loaded.end(),
+                   [](const Loaded& a, const Loaded& b) { return a.run.created < b.run.created; });
+
+  std::map<std::tuple<Section, std::string, std::string, std::string, std::string>, std::vector<Found>>
+      series;
+  size_t points = 0;
+  for (auto& [run, found] : loaded) {
+    for (Found& each : found) {
+      const Row& row = each.point.row;
+      each.point.run = history.runs.size();
+      series[{row.section, row.benchmark, row.item, row.metric, row.variant}].push_back(each);
+      points += each.timing ? 1 : 0;
+    }
+    history.runs.push_back(std::move(run));
+  }
+  if (!query.items.empty() && series.empty()) {
+    bad_input("no stored run has a case, kernel or source that matches '{}'{}; * stands for any text",
+              join(query.items, "' or '"), query.metrics.empty() ? "" : " and has that --metric");
+  }
+  // A benchmark's name matches its sources and kernels too, but it is its cases that were asked for.
+  const bool only_cases = points > 0 && query.metrics.empty() && query.sections.empty();
+  const UnpairedTest test(points, query.threshold, query.noise);
+  for (auto& [key, found] : series) {
+    if (!only_cases || std::get<Section>(key) == Section::runtime)
+      history.trends.push_back(judged(found, history.runs, test));
+  }
+  return history;
+}
+
+}  // namespace cubench

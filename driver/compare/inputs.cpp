@@ -1,0 +1,92 @@
+#include "compare/inputs.hpp"
+
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "store/run_folder.hpp"
+
+namespace cubench {
+namespace {
+
+struct Argument {
+  std::string label;
+  std::string path;
+  std::string variant{};
+};
+
+bool is_there(const std::string& path) {
+  return is_file(path) || is_folder(path);
+}
+
+// A path that exists is taken as it is, whatever signs it holds.
+std::optional<Argument> as_place(const std::string& text) {
+  if (is_there(text)) return Argument{"", text};
+  for (size_t colon = text.find(':'); colon != std::string::npos; colon = text.find(':', colon + 1)) {
+    if (is_folder(text.substr(0, colon))) return Argument{"", text.substr(0, colon), text.substr(colon + 1)};
+  }
+  return std::nullopt;
+}
+
+Argument parse_argument(const std::string& text) {
+  if (const std::optional<Argument> place = as_place(text)) return *place;
+  const size_t sign = text.find('=');
+  if (sign == std::string::npos) return {"", text};
+  Argument argument = as_place(text.substr(sign + 1)).value_or(Argument{"", text.substr(sign + 1)});
+  argument.label = text.substr(0, sign);
+  return argument;
+}
+
+// The shortest of name, path and numbered path that tells each apart.
+Strings labels_of(const std::vector<Argument>& arguments) {
+  Strings names;
+  Strings paths;
+  for (const auto& [label, path, variant] : arguments) {
+    const std::string suffix = variant.empty() ? "" : ":" + variant;
+    const Path name = is_folder(path) ? real_path(path).filename() : Path(path).stem();
+    names.push_back(label.empty() ? name.string() + suffix : label);
+    paths.push_back(label.empty() ? path + suffix : label);
+  }
+  Strings labels;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const bool path_helps = std::ranges::count(names, names[i]) > std::ranges::count(paths, paths[i]);
+    const std::string& wanted = path_helps ? paths[i] : names[i];
+    std::string label = wanted;
+    for (int number = 2; has(labels, label); ++number) label = formatted("{} #{}", wanted, number);
+    labels.push_back(label);
+  }
+  return labels;
+}
+
+void read_input(const Argument& argument, Input& input) {
+  if (!is_folder(argument.path)) {
+    input.results = read_result_file(argument.path);
+    return;
+  }
+  const Run& run = input.run.emplace(load_run(argument.path));
+  if (run.builds.empty())
+    bad_input("the build of {} was cut short; the command that began it continues it", argument.path);
+  Strings names;
+  for (const Variant& variant : run.plan.variants) {
+    if (argument.variant.empty() || variant.name == argument.variant) input.variants.push_back(names.size());
+    names.push_back(variant.name);
+  }
+  if (input.variants.empty()) {
+    bad_input("{} has no variant \"{}\" (there are: {})", argument.path, argument.variant, join(names, ", "));
+  }
+}
+
+}  // namespace
+
+std::vector<Input> read_inputs(const Strings& arguments) {
+  constexpr unsigned kMostReaders = 4;  // each holds its file three times over
+  std::vector<Argument> parsed;
+  for (const std::string& argument : arguments) parsed.push_back(parse_argument(argument));
+  const Strings labels = labels_of(parsed);
+  std::vector<Input> inputs(arguments.size());
+  parallel_for(inputs.size(), std::min(usable_cores(), kMostReaders), [&](size_t i) {
+    inputs[i].label = labels[i];
+    read_input(parsed[i], inputs[i]);
+  });
+  return inputs;
+}
+
+}  // namespace cubench

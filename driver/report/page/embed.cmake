@@ -1,0 +1,16 @@
+# Writes page_files.hpp, which holds the HTML page as strings, so that the driver needs no file to print one.
+set(page_constants "")
+function(embed name)
+  set(content "")
+  foreach(file IN LISTS ARGN)
+    file(READ "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${file}" part)
+    string(APPEND content "${part}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${file}")
+  endforeach()
+  set(page_constants "${page_constants}constexpr std::string_view ${name} = R\"page(${content})page\";\n" PARENT_SCOPE)
+endfunction()
+
+embed(kPageTemplate page.html)
+embed(kPageStyle page.css)
+embed(kPageScript drawing.js charts.js curves.js tables.js page.js)
+file(CONFIGURE OUTPUT page_files.hpp CONTENT "#pragma once\n#include <string_view>\n@page_constants@" @ONLY)

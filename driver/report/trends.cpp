@@ -1,0 +1,120 @@
+#include "report/trends.hpp"
+
+#include "base/error.hpp"
+#include "report/formats.hpp"
+#include "report/items.hpp"
+#include "report/numbers.hpp"
+
+namespace cubench {
+namespace {
+
+// 2027-01-31 12:00, from 2027-01-31T12:00:00Z.
+std::string short_date(const std::string& timestamp) {
+  return replace_all(timestamp.substr(0, 16), "T", " ");
+}
+
+std::string title_of(const Trend& trend) {
+  return shortened(label_of(trend[0].row), 220) + ": " + trend[0].row.metric;
+}
+
+Grid runs_grid(const History& history) {
+  Grid grid{"runs",
+            "Stored runs",
+            "run",
+            {{"made (UTC)", "", false},
+             {"variants", "", false},
+             {"benchmarks", "", false},
+             {"measured on", "", false}},
+            {},
+            {}};
+  for (const StoredRun& run : history.runs) {
+    Strings places;
+    for (const Machine& machine : run.machines)
+      append_new(places, machine.gpu.empty() ? machine.cpu : machine.gpu);
+    const std::string benchmarks =
+        run.benchmarks.size() > 4 ? counted(run.benchmarks.size(), "benchmark") : join(run.benchmarks, ", ");
+    const Line line{run.name,
+                    {{short_date(run.created)},
+                     {join(run.variants, ", ")},
+                     {benchmarks},
+                     {run.trials == 0 ? "not measured" : join(places, ", ")}}};
+    grid.blocks.push_back({"", {line}});
+  }
+  return grid;
+}
+
+Grid trend_grid(const History& history) {
+  Grid grid{"trend", "Trend",
+            "item",  {{"value", "value"}, {"change"}, {"verdict", "", false}, {"made (UTC)", "", false}},
+            {},      {}};
+  for (const Trend& trend : history.trends) {
+    Block& block = grid.blocks.emplace_back(Block{title_of(trend) + " under " + trend[0].row.variant, {}});
+    for (const auto& [run, toolchain, row] : trend) {
+      block.lines.push_back({history.runs[run].name,
+                             {{value_text(row), row.value},
+                              change_cell(&row),
+                              verdict_cell(&row),
+                              {short_date(history.runs[run].created)}},
+                             row.note,
+                             &row});
+      block.changed = block.changed || is_broken(row) || row.verdict == Verdict::faster ||
+                      row.verdict == Verdict::slower ||
+                      (row.section == Section::code && row.ratio.value_or(1) != 1);
+    }
+  }
+  return grid;
+}
+
+Plots plots_of(const History& history) {
+  Plots plots;
+  for (const StoredRun& run : history.runs) plots.runs.push_back(run.name);
+  for (const Trend& trend : history.trends) {
+    append_new(plots.variants, trend[0].row.variant);
+    Curve& curve =
+        plots.trends.emplace_back(Curve{title_of(trend), trend[0].row.variant, trend[0].row.unit, {}});
+    for (const auto& [run, toolchain, row] : trend) {
+      if (row.value)
+        curve.points.emplace_back(
+            run, *row.value, formatted("{}, {}: {}", history.runs[run].name, toolchain, value_text(row)));
+    }
+  }
+  return plots;
+}
+
+Document document_of(const History& history) {
+  Document document;
+  document.title = "history";
+  document.headlines = {formatted("{}, from {} to {}", counted(history.runs.size(), "stored run"),
+                                  history.runs.front().created.substr(0, 10),
+                                  history.runs.back().created.substr(0, 10))};
+  document.warnings = history.warnings;
+  document.grids = {history.trends.empty() ? runs_grid(history) : trend_grid(history)};
+  document.methods = {history.trends.empty()
+                          ? "`cubench history CASE` follows a case, a kernel or a source across them."
+                          : "Each change is against the line above. The runs were measured apart, so "
+                            "intervals include an allowance for what differs between runs (--noise)."};
+  return document;
+}
+
+}  // namespace
+
+void write_history(std::ostream& out, const History& history, const Style& style) {
+  switch (style.format) {
+    case Format::table:
+      return write_terminal(out, document_of(history), style);
+    case Format::md:
+      return write_markdown(out, document_of(history), style);
+    case Format::latex:
+      return write_latex(out, document_of(history), style);
+    case Format::html:
+      return write_html(out, document_of(history), plots_of(history), style);
+    case Format::csv:
+      return write_csv(out, history);
+    case Format::json:
+      return write_json(out, history);
+    case Format::junit:
+      bad_input("a history passes or fails nothing, so it has no JUnit form; `cubench compare` has one");
+  }
+}
+
+}  // namespace cubench

@@ -1,0 +1,165 @@
+#include "compare/compare.hpp"
+
+#include <gmock/gmock.h>
+#include <rapidcheck/gtest.h>
+
+#include <random>
+
+#include "base/error.hpp"
+
+namespace cubench {
+namespace {
+
+using testing::HasSubstr;
+
+std::string entry(const std::string& name, const std::string& time, const std::string& more = "",
+                  const std::string& unit = "us") {
+  return formatted(R"({{"name": "{0}", "run_name": "{0}", "real_time": {1}, "time_unit": "{2}"{3}}})", name,
+                   time, unit, more);
+}
+
+std::string file_of(const Strings& entries) {
+  return "{\"context\": {},\n\"benchmarks\": [\n" + join(entries, ",\n") + "]}\n";
+}
+
+Results parsed(const std::string& text) {
+  return parse_results(text, "in.json");
+}
+
+std::string error_of(const std::string& text) {
+  try {
+    parsed(text);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+Table compared(const Strings& before, const Strings& after, std::optional<double> noise = std::nullopt) {
+  return compare_inputs({{"a", {}, {}, parsed(file_of(before))}, {"b", {}, {}, parsed(file_of(after))}}, {},
+                        noise);
+}
+
+TEST(GoogleBenchmarkFile, NormalisesUnitsAndPassesOverWhatIsNoTime) {
+  const Results results =
+      parsed("\xEF\xBB\xBFusing {2} GPUs\r\n" +
+             file_of({entry("x", "1500", R"(, "rate": -nan, "more": Infinity)"), entry("x", "1.5", "", "ms"),
+                      entry("x", "1.5e6", "", "ns"), entry("x", "99", R"(, "aggregate_name": "mean")"),
+                      R"({"name": "x_BigO", "aggregate_name": "BigO"})", entry("NaN inf", "NaN")}) +
+             "done }\n");
+  ASSERT_EQ(results.cases.size(), 2);
+  EXPECT_DOUBLE_EQ(results.cases[0].timing.time, 1.5e-3);
+  EXPECT_EQ(results.cases[0].timing.repetitions, 3);
+  EXPECT_EQ(results.cases[1].item, "NaN inf");
+  EXPECT_EQ(results.cases[1].status, Status::skipped);
+}
+
+TEST(GoogleBenchmarkFile, KeepsErrorsSkipsAggregatesAndNamesakesApart) {
+  const Results results = parsed(file_of(
+      {entry("bad", "5"), entry("bad", "0", R"(, "error_occurred": true, "error_message": "no memory")"),
+       entry("idle", "0", R"(, "skipped": true, "skip_message": "one GPU")"),
+       entry("sum", "10", R"(, "aggregate_name": "mean", "repetitions": 9)"),
+       entry("sum", "0.3", R"(, "aggregate_name": "stddev", "repetitions": 9)"),
+       entry("twin", "1", R"(, "family_index": 1)"), entry("twin", "7", R"(, "family_index": 2)")}));
+  ASSERT_EQ(results.cases.size(), 5);
+  EXPECT_EQ(results.cases[0].status, Status::failed);
+  EXPECT_EQ(results.cases[0].message, "no memory");
+  EXPECT_EQ(results.cases[1].message, "one GPU");
+  EXPECT_DOUBLE_EQ(results.cases[2].timing.time, 10e-6);
+  EXPECT_DOUBLE_EQ(results.cases[2].timing.scatter, 0.03);
+  EXPECT_EQ(results.cases[4].item, "twin #2");
+}
+
+TEST(ResultFile, NamesWhatIsWrong) {
+  const std::string good = file_of({entry("x", "1")});
+  EXPECT_THAT(error_of(""), HasSubstr("holds no JSON"));
+  EXPECT_THAT(error_of("text\n" + good.substr(0, good.size() - 9)), HasSubstr("line 4"));
+  EXPECT_THAT(error_of(good + good), HasSubstr("more than one"));
+  EXPECT_THAT(error_of(file_of({entry("x", "\"1,5\"")})), HasSubstr("real_time of x is \"1,5\""));
+  EXPECT_THAT(error_of(file_of({entry("x", "1", "", "cycles")})), HasSubstr("cycles"));
+  EXPECT_THAT(error_of("{\"a\": " + std::string(100000, '[')), HasSubstr("limit"));
+  EXPECT_THAT(error_of(R"({"schema": 1, "rows": []})"), HasSubstr("run folder"));
+}
+
+RC_GTEST_PROP(ResultFile, GivesCasesOrBadInputWhateverIsSplicedIn, (const std::string& junk)) {
+  static const Strings files{read_file(CUBENCH_TESTS "/fixtures/results/gb_a1.json"),
+                             read_file(CUBENCH_TESTS "/fixtures/results/nvb_a1.json")};
+  std::string text = *rc::gen::elementOf(files);
+  const size_t at = *rc::gen::resize(100, rc::gen::inRange<size_t>(0, text.size()));
+  text.replace(at, *rc::gen::inRange<size_t>(0, 40), junk.substr(0, 3));
+  try {
+    for (const Case& each : parsed(text).cases) RC_ASSERT(each.status != Status::ok || each.timing.time > 0);
+  } catch (const Error& error) {
+    RC_ASSERT(error.status() == Exit::bad_input);
+  }
+}
+
+TEST(NvBenchFile, ReadsSamplesOnlyBesideTheFile) {
+  const Path file = CUBENCH_TESTS "/fixtures/results/nvb_a1.json";
+  const Results results = read_result_file(file);
+  EXPECT_EQ(results.cases.at(1).item, "w/w=1");
+  EXPECT_NEAR(results.cases[1].timing.time, 118.02e-6, 0.01e-6);
+  EXPECT_EQ(results.cases[1].timing.freedom, 9);
+  EXPECT_EQ(results.machines.at(0).gpu, "NVIDIA H100 80GB HBM3");
+
+  const TempFolder folder;
+  fs::create_directory_symlink(file.string() + "-bin", folder.path() / "nvb_a1.json-bin");
+  const Results linked = parse_results(read_file(file), folder.path() / "nvb_a1.json");
+  EXPECT_GT(linked.cases[1].timing.freedom, 1000);
+  EXPECT_THAT(linked.notes.at(0), HasSubstr("6 sample files missing"));
+}
+
+TEST(Compare, ListsOneSidedCasesAndRefusesWhenNoneIsShared) {
+  const Table table =
+      compared({entry("both", "100"), entry("old", "1")}, {entry("new", "1"), entry("both", "200")});
+  ASSERT_EQ(table.rows.size(), 6);
+  EXPECT_EQ(table.rows[3].verdict, Verdict::skipped);
+  EXPECT_EQ(table.rows[4].verdict, Verdict::skipped);
+  EXPECT_EQ(table.rows[5].ratio, std::nullopt);
+  EXPECT_THROW(compared({entry("old", "1")}, {entry("new", "1")}), Error);
+}
+
+TEST(Compare, DecidesOneRepetitionOnlyWithAStatedNoise) {
+  const Row unknown = compared({entry("x", "100")}, {entry("x", "200")}).rows.at(1);
+  EXPECT_EQ(unknown.verdict, Verdict::undecided);
+  EXPECT_EQ(unknown.ratio, 2);
+  EXPECT_EQ(compared({entry("x", "100")}, {entry("x", "200")}, 0.05).rows.at(1).verdict, Verdict::slower);
+}
+
+TEST(UnpairedTest, DoesNotCompareTwoTimers) {
+  Timing cupti = timing_of({1, 1, 1});
+  Timing events = timing_of({2, 2, 2});
+  cupti.timer = "cupti";
+  events.timer = "events";
+  Row row;
+  UnpairedTest(1, 0.01, {}).judge(row, events, cupti);
+  EXPECT_EQ(row.ratio, std::nullopt);
+  EXPECT_EQ(row.verdict, Verdict::undecided);
+}
+
+// Each process has an offset that its nine tight repetitions do not show, and one of them is an outlier.
+TEST(UnpairedTest, AllowsForOffsetsBetweenProcessesAndFindsRealChanges) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
+  const auto process = [&](double time) {
+    const double offset = std::uniform_real_distribution(-0.005, 0.005)(random);
+    Sample times(9);
+    for (double& each : times) each = time * (1 + offset + std::normal_distribution(0.0, 0.001)(random));
+    times[0] *= 3;
+    return timing_of(times);
+  };
+  const UnpairedTest test(6, 0.01, {});
+  int false_alarms = 0;
+  int found = 0;
+  for (int i = 0; i < 2000; ++i) {
+    Row row;
+    test.judge(row, process(2e-4), process(2e-4));
+    false_alarms += row.verdict == Verdict::faster || row.verdict == Verdict::slower ? 1 : 0;
+    test.judge(row, process(2.06e-4), process(2e-4));
+    found += row.verdict == Verdict::slower ? 1 : 0;
+  }
+  EXPECT_LE(false_alarms, 2);
+  EXPECT_GE(found, 1995);
+}
+
+}  // namespace
+}  // namespace cubench
