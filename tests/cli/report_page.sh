@@ -20,7 +20,7 @@ checks() {
 }
 
 odd='"</script><img src=x onerror=alert(1)><!--中"'
-"$fixtures/results/make-run" results/one cases=400 shapes=true wrong=true "odd=$odd"
+"$fixtures/results/make-run" results/one cases=400 rounds=21 shapes=true wrong=true "odd=$odd"
 exits 1 cubench report --format html
 lacks stdout "<img"
 checks reportPage
