@@ -88,7 +88,9 @@ Exit print_table(Table table, const OutputOptions& output) {
 }
 
 void finish_output() {
-  if (!std::cout.flush()) cannot_finish("cannot write the report: {}", std::strerror(errno));
+  // A reader such as head may stop early.
+  if (!std::cout.flush() && errno != EPIPE)
+    cannot_finish("cannot write the report: {}", std::strerror(errno));
 }
 
 }  // namespace cubench

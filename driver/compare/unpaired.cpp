@@ -87,7 +87,7 @@ void UnpairedTest::judge(Row& row, const Timing& timing, const Timing& baseline)
   }
   row.ratio = timing.time / baseline.time;
   if ((!timing.error || !baseline.error) && !noise_) {
-    row.note = "one repetition shows no noise; measure with more, or state it with --noise";
+    row.note = "no measure of noise: use more repetitions, or state it with --noise";
     return;
   }
   const double margin =

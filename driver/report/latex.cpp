@@ -121,9 +121,10 @@ void write_blocks(std::ostream& out, const Grid& grid, std::string_view keep_wit
         out << head;
       }
       for (const Cell& cell : line.cells) out << " & " << cell_text(cell);
-      out << " \\\\\n";
+      const std::string_view ending = &line == &block.lines.back() ? "\\\\" : keep_with_next;
+      out << ' ' << (line.note.empty() ? ending : keep_with_next) << '\n';
       if (!line.note.empty())
-        write_across(out, grid, "\\qquad\\textit{" + latex_text(line.note) + "}", "\\\\");
+        write_across(out, grid, "\\qquad\\textit{" + latex_text(line.note) + "}", ending);
     }
   }
 }

@@ -39,7 +39,10 @@ const textWidth = (text) => ruler.measureText(text).width;
 function fitted(text, width) {
   const letters = [...text];
   let kept = Math.min(letters.length, Math.floor(width / 3));
-  const cut = () => letters.slice(0, Math.ceil(kept / 2)).join("") + "…" + letters.slice(letters.length - (kept >> 1)).join("");
+  const cut = () =>
+    letters.slice(0, Math.ceil(kept / 2)).join("") +
+    "…" +
+    letters.slice(letters.length - (kept >> 1)).join("");
   if (textWidth(text) <= width) return text;
   while (kept > 2 && textWidth(cut()) > width) --kept;
   return cut();
@@ -57,11 +60,21 @@ const segment = (x1, y1, x2, y2, stroke = colour("rule"), width = 1) =>
 const box = (x, y, width, height, fill, tip) =>
   svg("rect", { x, y, width, height, style: `fill:${fill}` }, tip && svg("title", {}, tip));
 
-const SHAPES = ["M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "M-3.5-3.5h7v7h-7z", "M0-5l5 5-5 5-5-5z", "M0-5l4.6 8.5h-9.2z", "M0 5l4.6-8.5h-9.2z"];
+const SHAPES = [
+  "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
+  "M-3.5-3.5h7v7h-7z",
+  "M0-5l5 5-5 5-5-5z",
+  "M0-5l4.6 8.5h-9.2z",
+  "M0 5l4.6-8.5h-9.2z",
+];
 
 function mark(x, y, index, { paint = seriesColour(index), hollow = false, tip } = {}) {
   const style = `stroke:${paint};stroke-width:1.5;fill:${hollow ? "transparent" : paint}`;
-  return svg("path", { d: SHAPES[index % SHAPES.length], transform: `translate(${x} ${y})`, style }, tip && svg("title", {}, tip));
+  return svg(
+    "path",
+    { d: SHAPES[index % SHAPES.length], transform: `translate(${x} ${y})`, style },
+    tip && svg("title", {}, tip),
+  );
 }
 
 // `entries` are [name, series index]. It is part of the drawing, so that a saved chart has it.
@@ -79,11 +92,34 @@ function legend(entries, width, swatch = mark) {
 }
 
 const UNITS = {
-  s: [[1e-9, "ns"], [1e-6, "µs"], [1e-3, "ms"], [1, "s"]],
-  B: [[1, "B"], [2 ** 10, "KiB"], [2 ** 20, "MiB"], [2 ** 30, "GiB"]],
-  "B/s": [[1, "B/s"], [1e6, "MB/s"], [1e9, "GB/s"]],
-  "FLOP/s": [[1e6, "MFLOP/s"], [1e9, "GFLOP/s"], [1e12, "TFLOP/s"]],
-  size: [[1, ""], [2 ** 10, "Ki"], [2 ** 20, "Mi"], [2 ** 30, "Gi"]],
+  s: [
+    [1e-9, "ns"],
+    [1e-6, "µs"],
+    [1e-3, "ms"],
+    [1, "s"],
+  ],
+  B: [
+    [1, "B"],
+    [2 ** 10, "KiB"],
+    [2 ** 20, "MiB"],
+    [2 ** 30, "GiB"],
+  ],
+  "B/s": [
+    [1, "B/s"],
+    [1e6, "MB/s"],
+    [1e9, "GB/s"],
+  ],
+  "FLOP/s": [
+    [1e6, "MFLOP/s"],
+    [1e9, "GFLOP/s"],
+    [1e12, "TFLOP/s"],
+  ],
+  size: [
+    [1, ""],
+    [2 ** 10, "Ki"],
+    [2 ** 20, "Mi"],
+    [2 ** 30, "Gi"],
+  ],
   "": [[1, ""]],
 };
 
@@ -94,7 +130,9 @@ function tickText(value, unit) {
 }
 
 const ratioText = (ratio) =>
-  ratio >= 2 ? `${Number(ratio.toPrecision(3))}×` : `${ratio > 1 ? "+" : ""}${Number((100 * (ratio - 1)).toPrecision(3))}%`;
+  ratio >= 2
+    ? `${Number(ratio.toPrecision(3))}×`
+    : `${ratio > 1 ? "+" : ""}${Number((100 * (ratio - 1)).toPrecision(3))}%`;
 
 // An axis is { at(value): from 0 to 1, ticks: [value, text][] }, with the ticks that matter most first.
 function linearAxis(low, high, text) {
@@ -102,7 +140,10 @@ function linearAxis(low, high, text) {
   const power = 10 ** Math.floor(Math.log10((high - low) / 5));
   const step = [1, 2, 5, 10].map((k) => k * power).find((size) => (high - low) / size <= 5.5);
   const [first, last] = [Math.floor(low / step), Math.ceil(high / step)];
-  const ticks = Array.from({ length: last - first + 1 }, (_, i) => [(first + i) * step, text((first + i) * step)]);
+  const ticks = Array.from({ length: last - first + 1 }, (_, i) => [
+    (first + i) * step,
+    text((first + i) * step),
+  ]);
   return { at: (value) => (value / step - first) / (last - first), ticks };
 }
 
@@ -112,7 +153,8 @@ function logAxis(low, high, base, text) {
   const last = Math.max(Math.ceil(log(high) - 1e-9), first + 1);
   const stride = [1, 2, 5, 10, 100].find((size) => (last - first) / size <= 6) ?? 1000;
   const ticks = [];
-  for (let power = Math.ceil(first / stride) * stride; power <= last; power += stride) ticks.push([base ** power, text(base ** power)]);
+  for (let power = Math.ceil(first / stride) * stride; power <= last; power += stride)
+    ticks.push([base ** power, text(base ** power)]);
   return { at: (value) => (log(value) - first) / (last - first), ticks };
 }
 
@@ -122,8 +164,15 @@ function ratioAxis(ratios, threshold) {
   const low = Math.min(least(ratios.map(stretch)), -0.6) - 0.15;
   const high = Math.max(most(ratios.map(stretch)), 0.6) + 0.15;
   const at = (ratio) => (stretch(ratio) - low) / (high - low);
-  const round = [1, 2, 0.5, 1.1, 0.9, 10, 0.1, 1.05, 0.95, 1.02, 0.98, 1.25, 0.75, 5, 1.5, 1.01, 0.99, 100, 1.002, 0.998];
-  return { at, ticks: round.filter((ratio) => at(ratio) >= 0 && at(ratio) <= 1).map((ratio) => [ratio, ratio === 1 ? "0" : ratioText(ratio)]) };
+  const round = [
+    1, 2, 0.5, 1.1, 0.9, 10, 0.1, 1.05, 0.95, 1.02, 0.98, 1.25, 0.75, 5, 1.5, 1.01, 0.99, 100, 1.002, 0.998,
+  ];
+  return {
+    at,
+    ticks: round
+      .filter((ratio) => at(ratio) >= 0 && at(ratio) <= 1)
+      .map((ratio) => [ratio, ratio === 1 ? "0" : ratioText(ratio)]),
+  };
 }
 
 // Draws the grid and the ticks that have room, and returns them with the functions that place a value.
@@ -131,14 +180,24 @@ function plot({ left, right, top, bottom }, across, up) {
   const x = (value) => left + across.at(value) * (right - left);
   const y = (value) => bottom - up.at(value) * (bottom - top);
   const spaced = (ticks, place, size) =>
-    ticks.reduce((kept, tick) =>
-      kept.every((other) => Math.abs(place(other[0]) - place(tick[0])) > (size(other[1]) + size(tick[1])) / 2) ? [...kept, tick] : kept, []);
+    ticks.reduce(
+      (kept, tick) =>
+        kept.every(
+          (other) => Math.abs(place(other[0]) - place(tick[0])) > (size(other[1]) + size(tick[1])) / 2,
+        )
+          ? [...kept, tick]
+          : kept,
+      [],
+    );
   const nodes = spaced(across.ticks, x, (text) => textWidth(text) + 10).map(([value, text]) => [
     segment(x(value), top, x(value), bottom),
     label(x(value), bottom + 12, text, { anchor: "middle", fill: "quiet" }),
   ]);
   for (const [value, text] of up ? spaced(up.ticks, y, () => 18) : []) {
-    nodes.push(segment(left, y(value), right, y(value)), label(left - 7, y(value), text, { anchor: "end", fill: "quiet" }));
+    nodes.push(
+      segment(left, y(value), right, y(value)),
+      label(left - 7, y(value), text, { anchor: "end", fill: "quiet" }),
+    );
   }
   return { x, y, nodes };
 }
@@ -151,11 +210,14 @@ function standalone(chart) {
   const holder = document.body.appendChild(html("div", { class: "saving" }, copy));
   for (const node of copy.querySelectorAll("[style]")) {
     const computed = getComputedStyle(node);
-    for (const name of ["fill", "stroke", "stroke-width"]) node.setAttribute(name, computed.getPropertyValue(name));
+    for (const name of ["fill", "stroke", "stroke-width"])
+      node.setAttribute(name, computed.getPropertyValue(name));
     node.removeAttribute("style");
   }
   holder.remove();
-  return new XMLSerializer().serializeToString(filled(copy, { width, height, "font-family": "sans-serif", "font-size": 12 }, []));
+  return new XMLSerializer().serializeToString(
+    filled(copy, { width, height, "font-family": "sans-serif", "font-size": 12 }, []),
+  );
 }
 
 function figure(kind, title, detail, width, height, nodes) {
@@ -164,9 +226,19 @@ function figure(kind, title, detail, width, height, nodes) {
     const href = URL.createObjectURL(new Blob([standalone(chart)], { type: "image/svg+xml" }));
     html("a", { href, download: `${title.replace(/\W+/g, "-").slice(0, 80)}.svg` }).click();
   };
-  return html("figure", { class: `${kind} ${{ [HALF]: "half", [THIRD]: "third" }[width] ?? ""}` },
-    html("figcaption", {},
+  return html(
+    "figure",
+    { class: `${kind} ${{ [HALF]: "half", [THIRD]: "third" }[width] ?? ""}` },
+    html(
+      "figcaption",
+      {},
       html("span", {}, html("b", {}, title), " ", html("small", {}, detail)),
-      html("button", { class: "action", onclick: save, title: "Save as SVG" }, width === THIRD ? "SVG" : "Save as SVG")),
-    chart);
+      html(
+        "button",
+        { class: "action", onclick: save, title: "Save as SVG" },
+        width === THIRD ? "SVG" : "Save as SVG",
+      ),
+    ),
+    chart,
+  );
 }
