@@ -110,8 +110,8 @@ History read_history(const std::vector<Path>& folders, const TrendQuery& query) 
     }
   }
   if (loaded.empty()) bad_input("no stored run can be read; {}", join(history.warnings, "; "));
-  std::stable_sort(loaded.begin(), loaded.end(),
-                   [](const Loaded& a, const Loaded& b) { return a.run.created < b.run.created; });
+  std::ranges::sort(loaded, {},
+                    [](const Loaded& each) { return std::tie(each.run.created, each.run.folder); });
 
   std::map<std::tuple<Section, std::string, std::string, std::string, std::string>, std::vector<Found>>
       series;

@@ -25,7 +25,8 @@ std::vector<bool> choose_shown(const std::vector<Item>& items, const Table& tabl
   }
   std::vector<size_t> order(items.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return ranks[a] > ranks[b]; });
+  std::ranges::sort(order,
+                    [&](size_t a, size_t b) { return ranks[a] != ranks[b] ? ranks[a] > ranks[b] : a < b; });
 
   // By Interest.
   std::array<size_t, 4> room{0, std::max<size_t>(kMinorLines / lines_each, 2), kChangedLines / lines_each,

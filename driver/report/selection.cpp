@@ -62,11 +62,11 @@ void sort_items(std::vector<Item>& items, Order order, const std::string& baseli
     }
     keyed.push_back({rank, item});
   }
-  std::stable_sort(keyed.begin(), keyed.end(), [&](const Keyed& a, const Keyed& b) {
+  std::ranges::sort(keyed, [&](const Keyed& a, const Keyed& b) {
     const Row& x = a.item.first();
     const Row& y = b.item.first();
     if (x.section != y.section) return x.section < y.section;
-    if (order != Order::name) return a.rank > b.rank;
+    if (order != Order::name) return a.rank != b.rank ? a.rank > b.rank : &x < &y;
     // By version order, so that size 512 comes before size 4096.
     return x.benchmark != y.benchmark ? x.benchmark < y.benchmark
                                       : strverscmp(x.item.c_str(), y.item.c_str()) < 0;

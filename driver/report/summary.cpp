@@ -51,7 +51,7 @@ void sum_compiles(const Common& compiles, size_t variant, size_t baseline, Summa
     if (!row.spread || !other.spread) scatter.reset();
     if (scatter) *scatter += *row.value * (*row.spread + (variant == baseline ? 0 : *other.spread));
   }
-  if (!(mine > 0 && base > 0)) return;
+  if (mine <= 0 || base <= 0) return;
   summary.compile_time = mine;
   if (variant != baseline) summary.compile_ratio = mine / base;
   if (scatter) summary.compile_spread = *scatter / base;
