@@ -75,8 +75,7 @@ using A = Fragment<F, 4>;
 template <class F>
 using B = Fragment<F, 2>;
 
-// Four 8x4 matrices of 32-bit values from shared memory. Each lane names one row, and gets (g, t) of each
-// matrix.
+// Four 8x4 matrices of 32-bit values from shared memory. A lane names one row, and gets (g, t) of each.
 template <class Value>
 __device__ __forceinline__ Pack<Value, 4> load_matrices(const Value* row) {
   uint4 bits;

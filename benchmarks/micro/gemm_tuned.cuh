@@ -38,8 +38,7 @@ __device__ __forceinline__ void stage_slab(Value (&slab)[kRows][kStride], const 
   }
 }
 
-// Tensor cores truncate, which biases a long sum. In f32 they only add up one step, and an FADD rounds the
-// rest.
+// Tensor cores truncate, which biases a long sum. In f32 they add up one step, and an FADD does the rest.
 template <class F>
 __device__ __forceinline__ void accumulate(typename F::Sum (&sums)[4], const mma::A<F>& a,
                                            const mma::B<F>& b) {

@@ -1,5 +1,4 @@
-// The ways to move bytes between two places that a GPU can address. Bound: each byte read once and written
-// once.
+// The ways to move bytes between places that a GPU can address. Bound: each byte read and written once.
 #pragma once
 
 #include "../common/launch.cuh"
