@@ -78,7 +78,7 @@ void add_arithmetic_causes(const Kernel& before, const Kernel& after, Strings& c
   }
   for (const auto& [feature, thing] : {std::pair{"trigonometry.approximate", "approximate sin and cos"},
                                        {"ftz", "denormals flushed to zero"},
-                                       {"unfused", "FMA turned off"},
+                                       {"fma", "fused multiply-add"},
                                        {"f64", "double-precision arithmetic"},
                                        {"call", "a call that is not inlined"}}) {
     if (gained(feature)) causes.push_back(formatted("gains {}", thing));

@@ -27,11 +27,6 @@ bool is_tested(const std::string& metric) {
   return metric.ends_with("time") || metric.ends_with("bandwidth") || metric == "flops";
 }
 
-Section section_of(const std::string& metric) {
-  const auto position = std::find(metrics().begin(), metrics().end(), metric) - metrics().begin();
-  return position < 4 ? Section::runtime : position < 12 ? Section::compile : Section::code;
-}
-
 double unit_factor(const Rule& rule, std::string_view unit) {
   static const std::map<std::string_view, double> sizes{{"", 1},         {"B", 1},        {"kB", 1e3},
                                                         {"KB", 1e3},     {"MB", 1e6},     {"GB", 1e9},
@@ -222,6 +217,11 @@ std::vector<Gate> apply_rules(const std::vector<Rule>& rules, const Table& table
   gates.reserve(rules.size());
   for (const Rule& rule : rules) gates.push_back(apply_rule(rule, table));
   return gates;
+}
+
+Section section_of(const std::string& metric) {
+  const auto position = std::find(metrics().begin(), metrics().end(), metric) - metrics().begin();
+  return position < 4 ? Section::runtime : position < 12 ? Section::compile : Section::code;
 }
 
 }  // namespace cubench

@@ -16,6 +16,8 @@ struct Rule {
   double limit = 0;  // in the metric's base unit; 0.03 for 3%
 };
 
+Section section_of(const std::string& metric);
+
 Rule parse_rule(const std::string& text);
 std::vector<Rule> parse_rules(const Strings& texts);
 

@@ -141,7 +141,14 @@ bool wants_measuring(const Run& run, size_t benchmark) {
 size_t baseline_index(const Plan& plan) {
   Strings names;
   for (const Variant& variant : plan.variants) names.push_back(variant.name);
-  const auto found = std::find(names.begin(), names.end(), plan.settings.baseline);
+  auto found = std::find(names.begin(), names.end(), plan.settings.baseline);
+  // `-t clang` is labelled clang-22, and answers to both.
+  const auto has_version = [&](const std::string& name) {
+    return name.starts_with(plan.settings.baseline + "-");
+  };
+  if (found == names.end() && std::count_if(names.begin(), names.end(), has_version) == 1) {
+    found = std::find_if(names.begin(), names.end(), has_version);
+  }
   if (found == names.end() && !plan.settings.baseline.empty()) {
     bad_input("--baseline {}: no such variant; this run has {}", plan.settings.baseline, join(names, ", "));
   }

@@ -10,6 +10,9 @@ namespace cubench {
 
 using Rows = std::vector<Row>;
 
+// The note of a case that has trials and no time.
+constexpr const char* kNoUnspoiledRound = "every round was spoiled";
+
 // The test that all the compile times of a run share; `items` counts its sources and links.
 SequentialTest compile_test(size_t items, size_t variants);
 

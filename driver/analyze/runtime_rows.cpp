@@ -75,7 +75,7 @@ class RuntimeRows {
     if (series.status != Status::ok || series.times.empty()) {
       row.verdict = kVerdicts[static_cast<size_t>(series.status)];
       row.note = series.status != Status::ok ? series.message
-                 : series.seen               ? "every round was spoiled"
+                 : series.seen               ? kNoUnspoiledRound
                                              : "not measured under this variant";
       return row;
     }

@@ -39,9 +39,7 @@ bool write_all(int fd, std::string_view content) {
 Path plain_temp_parent() {
   const char* wanted = std::getenv("TMPDIR");
   const std::string name = wanted != nullptr ? wanted : "";
-  const bool plain =
-      name.starts_with('/') && quote_words({name}) == name && name.find_first_of(":,=%") == std::string::npos;
-  return plain && is_folder(name) ? real_path(name) : "/tmp";
+  return is_folder(name) && is_plain_path(real_path(name)) ? real_path(name) : "/tmp";
 }
 
 }  // namespace
@@ -156,6 +154,11 @@ Path real_path(const Path& path) {
 bool is_within(const Path& path, const Path& folder) {
   const std::string prefix = folder.string() + (folder.string().ends_with('/') ? "" : "/");
   return (path.string() + "/").starts_with(prefix);
+}
+
+bool is_plain_path(const Path& path) {
+  return quote_words({path.string()}) == path.string() &&
+         path.string().find_first_of(":,=%") == std::string::npos;
 }
 
 TempFolder::TempFolder() : TempFolder(plain_temp_parent()) {}

@@ -53,10 +53,13 @@ std::vector<Path> expand_glob(const std::string& pattern);
 Path real_path(const Path& path);
 bool is_within(const Path& path, const Path& folder);
 
+// Whether the name would survive a search path, a Makefile and nvcc's shell commands.
+bool is_plain_path(const Path& path);
+
 // A new folder, removed with its content at the end of the scope.
 class TempFolder {
  public:
-  // In TMPDIR; in /tmp where that name would not survive a search path, a Makefile or nvcc's shell commands.
+  // In TMPDIR if its name is plain, else in /tmp.
   TempFolder();
   explicit TempFolder(const Path& parent);
   TempFolder(const TempFolder&) = delete;

@@ -49,14 +49,9 @@ std::vector<Strings> Pattern::find_all(std::string_view text) const {
   return all;
 }
 
-std::vector<Strings> Pattern::find_named(std::string_view text, const Strings& names) const {
-  std::vector<Strings> all;
-  compiled_->each(text, [&](const boost::cmatch& match) {
-    Strings& groups = all.emplace_back();
-    for (const std::string& name : names) groups.push_back(match[name].str());
-    return true;
-  });
-  return all;
+std::optional<size_t> Pattern::named_group(std::string_view name) const {
+  const int number = compiled_->regex.get_named_subs()->get_id(name.begin(), name.end());
+  return number > 0 ? std::optional<size_t>(number) : std::nullopt;
 }
 
 std::string Pattern::capture(std::string_view text) const {

@@ -22,8 +22,8 @@ class Pattern {
   [[nodiscard]] std::string replace(std::string_view text, const std::string& replacement) const;
 
   [[nodiscard]] size_t groups() const;
-  // For each match, the text of each (?<name>...) group asked for; "" where the expression has no such group.
-  [[nodiscard]] std::vector<Strings> find_named(std::string_view text, const Strings& names) const;
+  // The number of the group (?<name>...).
+  [[nodiscard]] std::optional<size_t> named_group(std::string_view name) const;
 
  private:
   struct Compiled;

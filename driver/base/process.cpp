@@ -242,6 +242,11 @@ Finished run_process(const Command& command) {
   return Process(command).finish();
 }
 
+void become(Strings words) {
+  execv(words.at(0).c_str(), pointers(words).data());
+  cannot_finish("cannot start {}: {}", words[0], std::strerror(errno));
+}
+
 std::string first_error(const Finished& finished) {
   constexpr size_t kSearched = 4 * kMebibyte;
   constexpr size_t kLongest = 400;

@@ -10,6 +10,8 @@
 
 namespace cubench {
 
+constexpr Seconds kNoTimeout{1e9};
+
 struct Command {
   Strings words;  // the first is looked up on the PATH of `environment`
   Environment environment = inherited_environment();
@@ -49,8 +51,11 @@ class Process {
   [[nodiscard]] pid_t id() const { return pid_; }
   void send(std::string_view text);
   void close_input() { input_ = Descriptor(); }
-  // Starts the time-out again from now.
-  void renew_timeout() { deadline_from_ = Clock::now(); }
+  // Counted from now.
+  void set_timeout(Seconds timeout) {
+    command_.timeout = timeout;
+    deadline_from_ = Clock::now();
+  }
   // The next line of standard output; nothing once the process has ended.
   std::optional<std::string> read_line();
   // Waits for the process itself, not for a descendant that holds its pipes.
@@ -73,6 +78,9 @@ class Process {
 };
 
 Finished run_process(const Command& command);
+
+// Replaces this process with the program, which is given by its path.
+[[noreturn]] void become(Strings words);
 
 // The line that best says why a tool failed: its first error, else its last words, else how it ended.
 std::string first_error(const Finished& finished);

@@ -1,12 +1,12 @@
 // Counts what in a kernel's PTX can explain a change.
 #pragma once
 
-#include "model/build.hpp"
+#include "inspect/sass.hpp"
 
 namespace cubench {
 
 // Features are ld.SPACE.BITS and st.SPACE.BITS for global and local memory; sqrt.* and division.* (exact or
-// approximate, in single precision); trigonometry.approximate, ftz, unfused, f64, call; and these two.
+// approximate, in single precision); trigonometry.approximate, ftz, fma, f64, call; and these two.
 constexpr std::string_view kParameterCopies = "parameter_copy";  // stores of a parameter to local memory
 constexpr std::string_view kLocalLoops = "local_loop";           // innermost loops that use local memory
 
@@ -14,6 +14,10 @@ constexpr std::string_view kLocalLoops = "local_loop";           // innermost lo
 std::map<std::string, std::string_view> ptx_kernels(std::string_view ptx);
 
 Mix ptx_features(std::string_view kernel);
+
+// A kernel's instructions and labels without register numbers, and spelled alike for nvcc and clang. `ptx` is
+// the whole module, which names the source files.
+Listing normal_ptx(std::string_view kernel, std::string_view ptx);
 
 // The threads of .maxntid or .reqntid; 0 without.
 int ptx_block_size(std::string_view kernel);

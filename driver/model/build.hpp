@@ -38,7 +38,7 @@ struct CompileSample {
   Seconds cpu{};
   Seconds wall{};
   double peak_memory = 0;
-  std::map<std::string, Seconds> phases;  // front_end, ptxas, host, link
+  std::map<std::string, Seconds> phases;  // CPU time of front_end, ptxas, host and link
 
   bool operator==(const CompileSample&) const = default;
 };
@@ -52,6 +52,8 @@ struct Compile {
   std::vector<CompileSample> samples;
   double size = 0;  // of the object or the program
   std::vector<Kernel> kernels;
+  // Of a project's source: the flags that its build gave, with paths relative to the project.
+  Strings flags{};
 
   bool operator==(const Compile&) const = default;
 };

@@ -1,4 +1,4 @@
-// What the cache knows of one compile or link.
+// Records of one compile or link that pass between processes, and are in no run folder.
 #pragma once
 
 #include "model/build.hpp"
@@ -7,12 +7,22 @@ namespace cubench {
 
 struct CacheEntry {
   Compile compile;
-  Strings inputs;  // every file that was read, by its real path
+  Strings inputs;  // every file that was read
   Strings search_folders;
   std::string inputs_hash;  // of their content, and of the files that could shadow them
   std::string output_hash;
 
   bool operator==(const CacheEntry&) const = default;
+};
+
+// What the compiler wrapper saw during a project's build.
+struct WrappedCall {
+  Compile compile;  // without kernels
+  Strings modules;  // as in Module::stem
+  std::string output;
+  bool is_cuda = false;
+
+  bool operator==(const WrappedCall&) const = default;
 };
 
 }  // namespace cubench

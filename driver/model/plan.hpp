@@ -64,6 +64,7 @@ struct Benchmark {
   std::string stdin_file;
   Environment env;
   bool gpu = true;
+  bool multi_gpu = false;
   bool trace = true;
   Seconds timeout{600};
   Seconds build_timeout{3600};

@@ -1,7 +1,7 @@
 // Compilers and toolkits as probing finds them. Stored only in the cache.
 #pragma once
 
-#include "base/places.hpp"
+#include "model/plan.hpp"
 
 namespace cubench {
 
@@ -16,20 +16,22 @@ struct Toolkit {
   Environment profile;      // what nvcc.profile sets
   Strings parts;            // the files that make it what it is
   int newest_gcc = 0;       // that it accepts as host compiler; 0 if unknown
+  std::string identity;     // of `parts`
 
   bool operator==(const Toolkit&) const = default;
 };
 
-// A clang, a host compiler or a ptxas.
+// A compiler or a ptxas.
 struct Tool {
   std::string path;
-  std::string name;  // "clang", "g++" or "ptxas"
+  std::string name;  // by what it says of itself: "nvcc", "clang", "g++" or "ptxas"
   std::string version;
   std::string gcc_folder;      // where its libgcc is
   std::string runtime_folder;  // where its libstdc++ is
   std::string sysroot;
   std::string target;
   Strings parts;
+  std::string identity;
 
   bool operator==(const Tool&) const = default;
 };
@@ -42,6 +44,19 @@ struct Probe {
   bool ieee_sqrt = false;
 
   bool operator==(const Probe&) const = default;
+};
+
+// Everything that it takes to build under one variant.
+struct Toolchain {
+  Tool compiler;
+  Toolkit toolkit;
+  Tool ptxas;
+  Tool host;  // nvcc compiles host code with it; clang takes its C++ library
+  Probe probe;
+  VariantSpec spec;
+  Strings archs;
+
+  bool operator==(const Toolchain&) const = default;
 };
 
 }  // namespace cubench

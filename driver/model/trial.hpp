@@ -71,7 +71,7 @@ struct Machine {
   std::string driver_cuda;  // the newest CUDA that it supports
   int gpus = 0;
   Strings topology;  // a line for each ordered pair of GPUs
-  // Measured best rates: memory and host in B/s; f16, f32 and f64 in FLOP/s.
+  // Measured best rates: memory and host in B/s; f32 and f64 in FLOP/s.
   std::map<std::string, double> ceilings;
 
   bool operator==(const Machine&) const = default;

@@ -23,7 +23,7 @@ CUBENCH_STORED(Variant, name, compiler, version, toolkit, ptxas_version, host_co
                cub_version, flags, defaults, notes, spec)
 CUBENCH_STORED(Benchmark, name, description, folder, built_in, in_default_suite, sources, optional_sources,
                flags, make, cmake, build_args, git, rev, run, args, launcher, inputs, stdin_file, env, gpu,
-               trace, timeout, build_timeout, memory_limit, time, time_unit, pass, fail, compare,
+               multi_gpu, trace, timeout, build_timeout, memory_limit, time, time_unit, pass, fail, compare,
                compare_file, tolerance)
 CUBENCH_STORED(Settings, threshold, budget, seed, filters, full, baseline, fail_on)
 CUBENCH_STORED(Plan, format, cubench_version, created, build_cpu, build_jobs, archs, variants, benchmarks,
@@ -31,7 +31,7 @@ CUBENCH_STORED(Plan, format, cubench_version, created, build_cpu, build_jobs, ar
 CUBENCH_STORED(Kernel, name, arch, registers, stack, spill_stores, spill_loads, shared, instructions,
                block_size, module, bytes_hash, unscheduled_hash, sass_hash, ptx, sass)
 CUBENCH_STORED(CompileSample, cpu, wall, peak_memory, phases)
-CUBENCH_STORED(Compile, source, error, cached, batch, samples, size, kernels)
+CUBENCH_STORED(Compile, source, error, cached, batch, samples, size, kernels, flags)
 CUBENCH_STORED(Library, name, file, hash)
 CUBENCH_STORED(Build, benchmark, variant, error, compiles, notes, kind, folder, program, program_hash, cases,
                full_cases, one_stream, libraries, library_folders)
@@ -44,9 +44,11 @@ CUBENCH_STORED(Machine, id, date, host, cpu, gpu, gpu_uuid, arch, driver, driver
 CUBENCH_STORED(TrialLine, machine, trial)
 CUBENCH_STORED(CacheEntry, compile, inputs, search_folders, inputs_hash, output_hash)
 CUBENCH_STORED(Toolkit, nvcc, version, root, ptxas, include_folder, library_folders, profile, parts,
-               newest_gcc)
-CUBENCH_STORED(Tool, path, name, version, gcc_folder, runtime_folder, sysroot, target, parts)
+               newest_gcc, identity)
+CUBENCH_STORED(Tool, path, name, version, gcc_folder, runtime_folder, sysroot, target, parts, identity)
 CUBENCH_STORED(Probe, error, cxx_library, cub_version, ieee_sqrt)
+CUBENCH_STORED(WrappedCall, compile, modules, output, is_cuda)
+CUBENCH_STORED(Toolchain, compiler, toolkit, ptxas, host, probe, spec, archs)
 
 template <class T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
@@ -155,5 +157,7 @@ CUBENCH_DOCUMENT(CacheEntry)
 CUBENCH_DOCUMENT(Toolkit)
 CUBENCH_DOCUMENT(Tool)
 CUBENCH_DOCUMENT(Probe)
+CUBENCH_DOCUMENT(WrappedCall)
+CUBENCH_DOCUMENT(Toolchain)
 
 }  // namespace cubench

@@ -5,6 +5,15 @@
 
 namespace cubench {
 
+// The CUPTI tracer, and the library that lets it finish when a program calls _exit.
+constexpr const char* kTracerFile = "lib/tracer/libcubench_tracer.so";
+constexpr const char* kExitHookFile = "lib/tracer/libcubench_exit.so";
+
+// `extension` is .cubin, .ptx or .sass.
+inline std::string code_file(const std::string& module, const char* extension) {
+  return "code/" + module + extension;
+}
+
 [[nodiscard]] bool holds_run(const Path& folder);
 // False while its build has not finished.
 [[nodiscard]] bool is_built(const Path& folder);

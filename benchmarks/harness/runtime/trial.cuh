@@ -6,6 +6,7 @@
 
 #include <iostream>
 
+#include "ceilings.cuh"
 #include "execute.cuh"
 
 namespace cubench::detail {
@@ -61,7 +62,7 @@ inline int serve_trial() {
        std::cin >> seed >> launches && std::getline(std::cin.ignore(), name) && !name.empty();) {
     send({"begin", name});
     Outcome outcome;
-    if (const std::optional<Entry> entry = find_entry(name)) {
+    if (const std::optional<Entry> entry = ceiling_entry(name) ? ceiling_entry(name) : find_entry(name)) {
       outcome = execute(*bench, *entry, seed, launches);
     } else {
       outcome.status = Status::failed;

@@ -1,0 +1,66 @@
+// `run` and `build`, which differ only in whether they go on to measure.
+#include <cstdio>
+
+#include "base/progress.hpp"
+#include "cli/building.hpp"
+#include "cli/commands.hpp"
+#include "cli/measuring.hpp"
+#include "pipeline/claim.hpp"
+#include "store/run_folder.hpp"
+
+namespace cubench {
+namespace {
+
+struct Given {
+  BuildingOptions building;
+  SettingOptions settings;
+  MeasureOptions measuring;
+  OutputOptions output;
+};
+
+Exit build_then(const Given& given, bool measure) {
+  const Config config = requested_config(given.building, given.settings);
+  selection_of(given.output);
+  const Planned planned = make_plan(config);
+  if (given.building.dry_run) {
+    std::fputs(describe_plan(planned).c_str(), stdout);
+    return Exit::fine;
+  }
+  const Claim claim(given.building.folder, planned.plan);
+  build_run(planned, claim.folder(), build_options(given.building, config));
+  const Run run = load_run(claim.folder());
+  if (given.building.folder.empty()) say(formatted("The run is in {}", claim.folder().string()));
+  const Exit status = measure ? measure_and_report(run, given.measuring, given.output, true)
+                              : print_report(run, given.output);
+  claim.finish();
+  return status;
+}
+
+void add_options(Options& options, bool measure) {
+  const auto given = std::make_shared<Given>();
+  add_building_options(options, given->building);
+  add_measuring_options(options, given->settings);
+  add_verdict_options(options, given->settings);
+  if (measure) add_gpu_option(options, given->measuring);
+  add_output_options(options, given->output);
+  options.action([given, measure] { return build_then(*given, measure); });
+}
+
+}  // namespace
+
+void add_run_command(Options parent) {
+  Options options =
+      parent.command("run", "Build, measure and report",
+                     {"cubench run", "cubench run scan kmeans -t nvcc-12.9 -t nvcc-13.0",
+                      "cubench run my.cu -t nvcc -t 'fast=nvcc --use_fast_math' -t clang-22+cuda-12.9"});
+  add_options(options, true);
+}
+
+void add_build_command(Options parent) {
+  Options options = parent.command("build", "Compile and inspect into a run folder; needs no GPU",
+                                   {"cubench build cubench.toml --arch sm_90 -o out",
+                                    "cubench build my.cu -t nvcc -t clang --fail-on 'spill_stores>0'"});
+  add_options(options, false);
+}
+
+}  // namespace cubench

@@ -1,0 +1,43 @@
+// What every way of building is given.
+#pragma once
+
+#include "base/format.hpp"
+#include "compile/cache.hpp"
+#include "model/run.hpp"
+#include "model/toolchain.hpp"
+
+namespace cubench {
+
+struct BuildOptions {
+  unsigned jobs = 1;
+  std::optional<int> rounds;  // nothing: 3, and enough for a verdict where that is quick
+  bool use_cache = true;
+  bool link = true;  // false: lists of sources are only compiled
+};
+
+constexpr int kUsualCompileRounds = 3;
+
+struct BuildJob {
+  Run& run;  // its builds are filled in
+  const std::vector<Toolchain>& toolchains;
+  BuildOptions options;
+  Cache& cache;
+  Path work;          // temporary
+  std::string batch;  // as in Compile
+
+  [[nodiscard]] size_t index(size_t benchmark, size_t variant) const {
+    return (benchmark * toolchains.size()) + variant;
+  }
+  [[nodiscard]] Build& build(size_t benchmark, size_t variant) const {
+    return run.builds[index(benchmark, variant)];
+  }
+  // Numbered, so that programs' paths are equally long under every variant.
+  [[nodiscard]] std::string folder_name(size_t benchmark, size_t variant) const {
+    return formatted("bin/{:04}-{:03}", benchmark, variant);
+  }
+  [[nodiscard]] Path log_file(size_t benchmark, size_t variant) const {
+    return run.folder / "logs" / (Path(folder_name(benchmark, variant)).filename().string() + ".log");
+  }
+};
+
+}  // namespace cubench

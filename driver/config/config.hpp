@@ -1,0 +1,27 @@
+// cubench.toml, and the same things as the command line spells them.
+#pragma once
+
+#include "config/toml.hpp"
+#include "model/plan.hpp"
+
+namespace cubench {
+
+struct Config {
+  Strings archs;
+  std::vector<VariantSpec> variants;
+  std::vector<Benchmark> benchmarks;
+  Settings settings;
+  std::optional<int> compile_rounds;
+};
+
+// Relative paths start at `folder`. Files are not looked for here.
+Config parse_config(const TomlTable& file, const Path& folder);
+Config load_config(const Path& file);
+
+// '[LABEL=]TOOLCHAIN [FLAG...]'
+VariantSpec parse_variant(const std::string& text);
+
+// Each of `given` is sm_90, 90, 9.0 or several with commas between.
+Strings parse_archs(const Strings& given, const std::string& where);
+
+}  // namespace cubench

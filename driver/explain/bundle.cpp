@@ -1,0 +1,126 @@
+#include "explain/bundle.hpp"
+
+#include <set>
+
+#include "base/error.hpp"
+#include "compile/sources.hpp"
+#include "config/targets.hpp"
+#include "explain/lab.hpp"
+#include "inspect/sass.hpp"
+#include "toolchain/invoke.hpp"
+
+namespace cubench {
+namespace {
+
+constexpr std::array<const char*, 2> kSides{"baseline", "variant"};
+
+// Whether the file comes with the system or the toolchain, and so with any copy of them.
+bool is_installed(const Path& file, const Toolchain& toolchain, const Path& sources) {
+  const Strings roots{
+      "/usr/include",         "/usr/lib",
+      toolchain.toolkit.root, toolchain.host.gcc_folder,
+      toolchain.host.sysroot, Path(toolchain.compiler.path).parent_path().parent_path().string() + "/lib"};
+  return !is_within(file, sources) && std::any_of(roots.begin(), roots.end(), [&](const std::string& root) {
+    return !root.empty() && is_within(file, root);
+  });
+}
+
+// A project's source, with the flags that its build gave, but in the user's own tree.
+CompileRequest project_request(const Subject& subject, size_t variant, const Toolchain& toolchain) {
+  Benchmark alone = subject.run.plan.benchmarks[subject.benchmark];
+  alone.folder = real_path(source_folder(alone) / (alone.make + alone.cmake)).string();
+  alone.flags = {"-x", "cu"};
+  for (const Compile& compile : subject.run.build(subject.benchmark, variant).compiles) {
+    if (compile.source != subject.group.source) continue;
+    for (const std::string& word : compile.flags) alone.flags.push_back(without_tilde(word).string());
+  }
+  return request_for(toolchain, alone, subject.group.source.substr(0, subject.group.source.find(" → ")));
+}
+
+// A shell command that runs in the copy of `request.folder` and leaves SIDE.o at the bundle's top.
+std::string script_line(const Toolchain& toolchain, CompileRequest request, const Path& root,
+                        const char* side) {
+  for (Flag& flag : request.flags) {
+    const bool is_path = flag.rule != nullptr && flag.rule->value == "paths";
+    if (is_path && is_within(flag.value, root))
+      flag.value = Path(flag.value).lexically_relative(request.folder).string();
+  }
+  const Flags verbose = parse_flags({"-Xptxas", "-v"}, Origin::benchmark, "/");
+  request.flags.insert(request.flags.end(), verbose.begin(), verbose.end());
+  request.source = fs::absolute(request.source, request.folder).lexically_relative(request.folder).string();
+  request.object =
+      (Path("..") / root.lexically_relative(request.folder) / (std::string(side) + ".o")).lexically_normal();
+  Strings words{"env"};
+  for (const auto& [name, value] : toolchain.spec.env) words.push_back(name + "=" + value);
+  if (words.size() == 1) words.clear();
+  append(words, family_of(toolchain).compile(toolchain, request));
+  return formatted("echo {}\n{}\n", quote_words({"== " + toolchain.spec.name}), quote_words(words));
+}
+
+}  // namespace
+
+void write_bundle(const Subject& subject, const std::string& explanation, const Path& folder) {
+  if (fs::exists(folder) && (!is_folder(folder) || !list_folder(folder).empty())) {
+    bad_input("--bundle {}: it is not an empty folder; choose a new one", folder.string());
+  }
+  const Planned planned = plan_again(
+      subject, {with_flags(subject, subject.baseline, {}), with_flags(subject, subject.variant, {})}, false);
+  const Benchmark& benchmark = planned.plan.benchmarks[0];
+  const std::optional<Path> nvdisasm = find_disassembler(planned.inventory);
+  std::vector<CompileRequest> requests;
+  std::set<Path> sources;
+  std::string versions;
+  for (size_t side = 0; side < 2; ++side) {
+    const Toolchain& toolchain = planned.toolchains[side];
+    if (!toolchain.spec.ptx_filter.empty() || !toolchain.spec.ptxas.empty()) {
+      bad_input("--bundle: {} replaces ptxas or rewrites its PTX, which takes cubench to reproduce",
+                toolchain.spec.name);
+    }
+    const TempFolder scratch;
+    CompileRequest& request = requests.emplace_back(
+        benchmark.is_project()
+            ? project_request(subject, side == 0 ? subject.baseline : subject.variant, toolchain)
+            : request_for(toolchain, benchmark, subject.group.source));
+    request.object = scratch.path() / "object.o";
+    const Invocation invocation = invoke_compiler(toolchain, request, scratch.path());
+    if (!invocation.error.empty())
+      bad_input("--bundle: {} no longer compiles: {}", subject.group.source, invocation.error);
+    for (const std::string& input : invocation.inputs) {
+      if (!is_installed(real_path(input), toolchain, request.folder))
+        sources.insert(Path(input).lexically_normal());
+    }
+    const Module& module = invocation.modules.at(0);
+    for (const char* extension : {".ptx", ".cubin"})
+      copy_whole(module.file(extension), folder / (kSides[side] + std::string(extension)));
+    const Strings kernel{(side == 0 ? subject.before() : subject.after()).name};
+    if (const auto sass = nvdisasm ? disassemble(*nvdisasm, module.file(".cubin"), kernel) : std::nullopt) {
+      write_file(folder / (kSides[side] + std::string(".sass")), *sass);
+    }
+    const Variant& variant = planned.plan.variants[side];
+    versions += formatted("{} ({}): {} {}, CUDA {}, ptxas {}, {}, {}\n", kSides[side], variant.name,
+                          variant.compiler, variant.version, variant.toolkit, variant.ptxas_version,
+                          variant.host_compiler, variant.cxx_library);
+  }
+
+  Path root = requests[0].folder;
+  for (const Path& source : sources) {
+    while (!is_within(source, root)) root = root.parent_path();
+  }
+  for (const Path& source : sources) copy_whole(source, folder / "src" / source.lexically_relative(root));
+  std::string script = formatted(
+      "#!/bin/sh\n# Compiles the source both ways; ptxas prints each kernel's registers and stack.\nset "
+      "-e\ncd \"$(dirname \"$0\")\"/{}\n",
+      quote_words({(Path("src") / requests[0].folder.lexically_relative(root)).string()}));
+  fs::create_directories(folder / "src" / requests[0].folder.lexically_relative(root));
+  for (size_t side = 0; side < 2; ++side)
+    script += script_line(planned.toolchains[side], requests[side], root, kSides[side]);
+  write_file(folder / "reproduce.sh", script, true);
+  write_file(
+      folder / "README.txt",
+      formatted("reproduce.sh compiles {} for {} under both compilers; change their paths in it to yours.\n"
+                "baseline.* and variant.* are what came out{}.\n\n{}\n{}",
+                subject.group.source, subject.group.arch,
+                nvdisasm ? "" : "; nvdisasm disassembles the cubins", versions, explanation));
+}
+
+}  // namespace cubench

@@ -1,0 +1,31 @@
+// Builds a subject's source again, under other flags or with other PTX.
+#pragma once
+
+#include "explain/subject.hpp"
+#include "pipeline/building.hpp"
+
+namespace cubench {
+
+// The subject's variant with more flags, under another name.
+VariantSpec with_flags(const Subject& subject, size_t variant, const Strings& flags);
+
+// Plans the subject's benchmark, for its architecture, under `variants`. Unless `whole`, only the kernel's
+// source is compiled. A toolchain or a source that is no longer there is bad input.
+Planned plan_again(const Subject& subject, const std::vector<VariantSpec>& variants, bool whole);
+
+class Experiment {
+ public:
+  Experiment(const Subject& subject, const std::vector<VariantSpec>& variants);
+
+  [[nodiscard]] const Path& folder() const { return folder_.path(); }
+  // What became of the subject's kernel; null where the build failed.
+  [[nodiscard]] const Kernel* kernel(size_t variant) const;
+  [[nodiscard]] const std::string& error(size_t variant) const { return run_.build(0, variant).error; }
+
+ private:
+  const Subject& subject_;
+  TempFolder folder_;
+  Run run_;
+};
+
+}  // namespace cubench

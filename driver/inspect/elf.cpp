@@ -1,0 +1,103 @@
+#include "inspect/elf.hpp"
+
+#include <fcntl.h>
+#include <gelf.h>
+
+namespace cubench {
+namespace {
+
+template <class Visit>
+void each_section(Elf* elf, Visit visit) {
+  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr;
+       section = elf_nextscn(elf, section)) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) != nullptr) visit(section, header);
+  }
+}
+
+std::string string_at(Elf* elf, size_t table, size_t offset) {
+  const char* text = elf_strptr(elf, table, offset);
+  return text != nullptr ? text : "";
+}
+
+}  // namespace
+
+std::optional<ElfFile> ElfFile::open(const Path& path) {
+  static const unsigned version = elf_version(EV_CURRENT);
+  if (version == EV_NONE || !is_file(path)) return std::nullopt;
+  ElfFile file;
+  file.file_ = std::make_shared<Descriptor>(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  file.elf_.reset(elf_begin(file.file_->get(), ELF_C_READ_MMAP, nullptr), elf_end);
+  return file.elf_ && elf_kind(file.elf_.get()) == ELF_K_ELF ? std::optional(file) : std::nullopt;
+}
+
+std::map<std::string, std::string_view> ElfFile::sections() const {
+  std::map<std::string, std::string_view> all;
+  size_t names = 0;
+  if (elf_getshdrstrndx(elf_.get(), &names) != 0) return all;
+  each_section(elf_.get(), [&](Elf_Scn* section, const GElf_Shdr& header) {
+    const Elf_Data* data = elf_rawdata(section, nullptr);
+    if (data == nullptr || data->d_buf == nullptr) return;
+    all[string_at(elf_.get(), names, header.sh_name)] = {static_cast<const char*>(data->d_buf), data->d_size};
+  });
+  return all;
+}
+
+template <class Visit>
+void ElfFile::each_symbol(Visit visit) const {
+  each_section(elf_.get(), [&](Elf_Scn* section, const GElf_Shdr& header) {
+    if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM) return;
+    Elf_Data* data = elf_getdata(section, nullptr);
+    GElf_Sym symbol;
+    for (int i = 0; data != nullptr && gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+      visit(string_at(elf_.get(), header.sh_link, symbol.st_name), symbol, i);
+    }
+  });
+}
+
+ElfFile::Symbols ElfFile::symbols() const {
+  Symbols all;
+  each_symbol([&](std::string name, const GElf_Sym& symbol, int /*index*/) {
+    if (!name.empty())
+      (symbol.st_shndx == SHN_UNDEF ? all.undefined : all.defined).push_back(std::move(name));
+  });
+  return all;
+}
+
+std::map<std::string, size_t> ElfFile::function_indices() const {
+  std::map<std::string, size_t> indices;
+  each_symbol([&](std::string name, const GElf_Sym& symbol, int index) {
+    if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC) indices.emplace(std::move(name), index);
+  });
+  return indices;
+}
+
+Strings ElfFile::dynamic_strings(std::initializer_list<long> tags) const {
+  Strings found;
+  each_section(elf_.get(), [&](Elf_Scn* section, const GElf_Shdr& header) {
+    Elf_Data* data = header.sh_type == SHT_DYNAMIC ? elf_getdata(section, nullptr) : nullptr;
+    GElf_Dyn entry;
+    for (int i = 0; data != nullptr && gelf_getdyn(data, i, &entry) != nullptr; ++i) {
+      if (has(tags, entry.d_tag)) found.push_back(string_at(elf_.get(), header.sh_link, entry.d_un.d_val));
+    }
+  });
+  return found;
+}
+
+Strings ElfFile::needed() const {
+  return dynamic_strings({DT_NEEDED});
+}
+
+Strings ElfFile::run_path() const {
+  return split(join(dynamic_strings({DT_RPATH, DT_RUNPATH}), ":"), ':');
+}
+
+bool ElfFile::is_dynamic_program() const {
+  GElf_Phdr header;
+  for (int i = 0; gelf_getphdr(elf_.get(), i, &header) != nullptr; ++i) {
+    if (header.p_type == PT_INTERP) return true;
+  }
+  return false;
+}
+
+}  // namespace cubench

@@ -1,0 +1,154 @@
+#include "inspect/ptx_features.hpp"
+
+#include <set>
+
+#include "base/pattern.hpp"
+
+namespace cubench {
+namespace {
+
+struct Instruction {
+  Strings parts;  // of the opcode
+  Strings operands;
+};
+
+// Labels are instructions with no parts and one operand.
+std::vector<Instruction> instructions_of(std::string_view kernel) {
+  std::vector<Instruction> all;
+  for (const std::string& line : split(kernel, '\n')) {
+    std::string text(trim(std::string_view(line).substr(0, line.find("//"))));
+    if (text.ends_with(':')) all.push_back({{}, {text.substr(0, text.size() - 1)}});
+    if (text.empty() || text.starts_with('.') || text.ends_with(':')) continue;
+    std::replace_if(text.begin(), text.end(), [](char c) { return contains("\t,;{}[]", {&c, 1}); }, ' ');
+    Strings words = split(text, ' ');
+    if (!words.empty() && words[0].starts_with('@')) words.erase(words.begin());
+    if (words.empty()) continue;
+    Strings parts = split(words[0], '.');
+    words.erase(words.begin());
+    if (!parts.empty()) all.push_back({std::move(parts), std::move(words)});
+  }
+  return all;
+}
+
+int width_of(const Strings& parts) {
+  const int element = static_cast<int>(std::min(to_number(parts.back().substr(1)).value_or(32), 256.0));
+  return element * (has(parts, "v2") ? 2 : has(parts, "v4") ? 4 : has(parts, "v8") ? 8 : 1);
+}
+
+void count_arithmetic(const Strings& parts, Mix& mix) {
+  const std::string& operation = parts[0];
+  const bool approximate = has(parts, "approx") || has(parts, "full");
+  if (operation == "call") ++mix["call"];
+  const bool arithmetic = has(Strings{"add", "sub", "mul", "fma", "div"}, operation);
+  if (arithmetic && parts.back() == "f64") ++mix["f64"];
+  if (parts.back() != "f32") return;
+  if (operation == "sqrt") ++mix[approximate ? "sqrt.approximate" : "sqrt.exact"];
+  if (operation == "div" || operation == "rcp")
+    ++mix[approximate ? "division.approximate" : "division.exact"];
+  if (operation == "sin" || operation == "cos") ++mix["trigonometry.approximate"];
+  if (arithmetic && has(parts, "ftz") && !approximate) ++mix["ftz"];
+  if (operation == "fma") ++mix["fma"];
+}
+
+// The span of each loop, as the positions of a label and of a later branch to it. clang also lays out a loop
+// with its increment first, so spans that overlap without nesting are one loop.
+std::vector<std::pair<size_t, size_t>> loops_of(const std::vector<Instruction>& code) {
+  std::map<std::string, size_t> labels;
+  std::map<size_t, size_t> ends;
+  for (size_t i = 0; i < code.size(); ++i) {
+    if (code[i].parts.empty()) {
+      labels[code[i].operands[0]] = i;
+    } else if (code[i].parts[0] == "bra" && !code[i].operands.empty()) {
+      if (const auto label = labels.find(code[i].operands[0]); label != labels.end()) ends[label->second] = i;
+    }
+  }
+  return {ends.begin(), ends.end()};
+}
+
+int count_local_loops(const std::vector<Instruction>& code, const std::vector<size_t>& local_accesses) {
+  std::set<size_t> innermost;
+  const auto loops = loops_of(code);
+  for (const size_t access : local_accesses) {
+    const auto inner = std::find_if(loops.rbegin(), loops.rend(), [&](const auto& loop) {
+      return loop.first < access && access < loop.second;
+    });
+    if (inner != loops.rend()) innermost.insert(inner->first);
+  }
+  return static_cast<int>(innermost.size());
+}
+
+}  // namespace
+
+std::map<std::string, std::string_view> ptx_kernels(std::string_view ptx) {
+  constexpr std::string_view kEntry = ".entry ";
+  std::map<std::string, std::string_view> kernels;
+  for (size_t at = ptx.find(kEntry); at != std::string_view::npos; at = ptx.find(kEntry, at + 1)) {
+    const size_t name = at + kEntry.size();
+    const size_t body = ptx.find_first_of("{;", name);
+    if (body == std::string_view::npos || ptx[body] == ';') continue;  // a declaration
+    size_t end = body;
+    for (int depth = 0; end < ptx.size() && (depth += ptx[end] == '{' ? 1 : ptx[end] == '}' ? -1 : 0) > 0;)
+      ++end;
+    kernels[std::string(trim(ptx.substr(name, ptx.find_first_of("(\n{", name) - name)))] =
+        ptx.substr(at, end + 1 - at);
+    at = std::min(end, ptx.size() - 1);
+  }
+  return kernels;
+}
+
+Mix ptx_features(std::string_view kernel) {
+  const std::vector<Instruction> code = instructions_of(kernel);
+  Mix mix;
+  std::set<std::string> from_structs;
+  std::vector<size_t> local_accesses;
+  const bool takes_struct = contains(kernel.substr(0, kernel.find(')')), "[");
+  for (size_t i = 0; i < code.size(); ++i) {
+    const auto& [parts, operands] = code[i];
+    if (parts.empty()) continue;
+    count_arithmetic(parts, mix);
+    if ((parts[0] != "ld" && parts[0] != "st") || operands.empty()) continue;
+    if (parts[0] == "ld" && has(parts, "param") && takes_struct)
+      from_structs.insert(operands.begin(), operands.end() - 1);
+    for (const std::string space : {"global", "local"}) {
+      if (has(parts, space)) ++mix[parts[0] + "." + space + "." + std::to_string(width_of(parts))];
+    }
+    if (!has(parts, "local")) continue;
+    local_accesses.push_back(i);
+    if (parts[0] == "st" && from_structs.contains(operands.back())) ++mix[std::string(kParameterCopies)];
+  }
+  if (const int loops = count_local_loops(code, local_accesses)) mix[std::string(kLocalLoops)] = loops;
+  return mix;
+}
+
+Listing normal_ptx(std::string_view kernel, std::string_view ptx) {
+  static const Pattern file(R"re(^\s*\.file\s+(\d+)\s+"(?:.*?/)?([^"/]+)"(?:,|\s*$))re");
+  static const Pattern location(R"(\A\.loc\s+(\d+)\s+(\d+))");
+  static const Pattern registers(R"(%(?:rd|rs|fd|r|f)\d+)");
+  static const Pattern numbered(R"((%p)\d+|(\$L)__\w+|(__local_depot)\d+|\w+_(param_\d+))");
+  static const Pattern typed_move(R"(\A((?:@\S+ )?(?:ld|st|mov|selp)\S*\.)[fus](\d+) )");
+  std::map<std::string, std::string> files;
+  for (const Strings& match : file.find_all(ptx)) files[match[1]] = match[2];
+  Listing listing;
+  std::string origin;
+  for (const std::string& line : split(kernel.substr(std::min(kernel.find('{'), kernel.size())), '\n')) {
+    const std::string text = join(split(replace_all(line.substr(0, line.find("//")), "\t", " "), ' '), " ");
+    if (const std::optional<Strings> match = text.starts_with(".loc ") ? location.find(text) : std::nullopt) {
+      origin = (*match)[2] == "0" ? "" : files[(*match)[1]] + ":" + (*match)[2];
+    }
+    const bool declares = text.starts_with('.') && !text.starts_with(".local");
+    if (text.size() < 2 || declares || text.starts_with("$L__tmp") || text.starts_with("$L__func")) continue;
+    listing.push_back(
+        {typed_move.replace(numbered.replace(registers.replace(text, "%r"), "$1$2$3$4"), "$1b$2 "), origin});
+  }
+  return listing;
+}
+
+int ptx_block_size(std::string_view kernel) {
+  static const Pattern bound(R"(\.(?:maxntid|reqntid)\s+([\d, ]+))");
+  const Strings sizes = split(bound.capture(kernel.substr(0, kernel.find('{'))), ',');
+  double threads = sizes.empty() ? 0 : 1;
+  for (const std::string& size : sizes) threads *= to_number(trim(size)).value_or(1);
+  return static_cast<int>(std::min(threads, 1024.0));
+}
+
+}  // namespace cubench

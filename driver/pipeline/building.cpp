@@ -1,0 +1,69 @@
+#include "pipeline/building.hpp"
+
+#include "compile/disassembly.hpp"
+#include "compile/project.hpp"
+#include "compile/sources.hpp"
+#include "compile/tracer.hpp"
+#include "pipeline/claim.hpp"
+#include "store/run_folder.hpp"
+
+namespace cubench {
+namespace {
+
+bool needs_tracer(const Run& run) {
+  for (size_t i = 0; i < run.builds.size(); ++i) {
+    const ProgramKind kind = run.builds[i].kind;
+    const bool on_gpu = run.plan.benchmarks[i / run.plan.variants.size()].gpu;
+    if (on_gpu && (kind == ProgramKind::harness || kind == ProgramKind::plain)) return true;
+  }
+  return false;
+}
+
+bool same_programs(const std::vector<Build>& a, const std::vector<Build>& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const Build& one, const Build& other) {
+    return one.program_hash == other.program_hash && one.libraries == other.libraries;
+  });
+}
+
+}  // namespace
+
+unsigned usual_jobs() {
+  constexpr size_t kMemoryPerJob = 2048 * kMebibyte;
+  return static_cast<unsigned>(std::clamp<size_t>(available_memory() / kMemoryPerJob, 1, usable_cores()));
+}
+
+Run build_benchmarks(const Planned& planned, const Path& folder, const BuildOptions& options) {
+  Run run{folder, planned.plan, {}, {}, {}};
+  run.plan.build_jobs = options.jobs;
+  for (const Benchmark& benchmark : run.plan.benchmarks) {
+    for (const Variant& variant : run.plan.variants) {
+      run.builds.emplace_back().benchmark = benchmark.name;
+      run.builds.back().variant = variant.name;
+    }
+  }
+  Cache cache;
+  const TempFolder work;
+  const BuildJob job{run,   planned.toolchains, options,
+                     cache, work.path(),        fs::unique_path("%%%%%%%%%%%%").string()};
+  build_from_sources(job);
+  build_projects(job);
+  store_code(job, find_disassembler(planned.inventory));
+  const std::string problem = needs_tracer(run) ? build_tracer(job, planned.inventory) : "";
+  if (!problem.empty()) {
+    run.plan.notes.push_back(
+        "Harness cases are timed by CUDA events, and other programs' kernels are not timed: " + problem);
+  }
+  return run;
+}
+
+Run build_run(const Planned& planned, const Path& folder, const BuildOptions& options) {
+  Run run = build_benchmarks(planned, folder, options);
+  copy_whole("/proc/self/exe", folder / "cubench");
+  // When an unfinished run is taken up again, its trials stand only if they are of these very programs.
+  if (is_built(folder) && !same_programs(load_run(folder).builds, run.builds)) set_trials_aside(folder);
+  save_plan(folder, run.plan);
+  save_builds(folder, run.builds);
+  return run;
+}
+
+}  // namespace cubench

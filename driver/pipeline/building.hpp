@@ -1,0 +1,18 @@
+// From a plan to a built run folder.
+#pragma once
+
+#include "compile/job.hpp"
+#include "pipeline/planning.hpp"
+
+namespace cubench {
+
+// As many as there are cores, and as fit in memory.
+unsigned usual_jobs();
+
+// Leaves the programs, their libraries and their code in `folder`, and no records.
+Run build_benchmarks(const Planned& planned, const Path& folder, const BuildOptions& options);
+
+// Makes `folder` a run that can be measured on another host.
+Run build_run(const Planned& planned, const Path& folder, const BuildOptions& options);
+
+}  // namespace cubench

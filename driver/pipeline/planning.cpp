@@ -1,0 +1,103 @@
+#include "pipeline/planning.hpp"
+
+#include "analyze/gates.hpp"
+#include "analyze/rounds.hpp"
+#include "base/error.hpp"
+#include "base/progress.hpp"
+#include "compile/fetch.hpp"
+#include "compile/sources.hpp"
+#include "config/targets.hpp"
+#include "measure/gpu.hpp"
+#include "toolchain/environment.hpp"
+#include "toolchain/resolve.hpp"
+
+namespace cubench {
+namespace {
+
+Strings default_archs() {
+  Strings archs;
+  for (const Gpu& gpu : gpu_host().gpus) append_new(archs, gpu.arch);
+  if (archs.empty()) say("No GPU here, so building for sm_90; --arch chooses another.");
+  return archs.empty() ? Strings{"sm_90"} : archs;
+}
+
+// A built-in benchmark's cases are known before it is built, so a mistyped filter need not cost a build.
+void check_filters(Plan& plan) {
+  if (plan.settings.filters.empty()) return;
+  Run listed{{}, plan, {}, {}, {}};
+  listed.plan.variants.resize(1);
+  for (const Benchmark& benchmark : plan.benchmarks) {
+    Build& build = listed.builds.emplace_back();
+    for (const std::string& line : listed_cases(benchmark)) build.cases.push_back(split(line, '\t').at(0));
+  }
+  std::vector<Benchmark> wanted;
+  for (size_t b = 0; b < plan.benchmarks.size(); ++b) {
+    if (!plan.benchmarks[b].built_in || !selected_cases(listed, b).empty())
+      wanted.push_back(plan.benchmarks[b]);
+  }
+  if (wanted.empty())
+    bad_input("--filter {} matches no case; `cubench list --full` shows them",
+              join(plan.settings.filters, " "));
+  plan.benchmarks = std::move(wanted);
+}
+
+}  // namespace
+
+Planned make_plan(Config config) {
+  constexpr size_t kMostBuilds = 100'000;
+  if (config.benchmarks.size() * config.variants.size() > kMostBuilds) {
+    bad_input("{} benchmarks under {} variants is past the limit of {} builds; split the run",
+              config.benchmarks.size(), config.variants.size(), kMostBuilds);
+  }
+  parse_rules(config.settings.fail_on);
+  Planned planned;
+  Plan& plan = planned.plan;
+  plan.format = kRunFormat;
+  plan.cubench_version = CUBENCH_VERSION;
+  plan.created = timestamp();
+  plan.build_cpu = cpu_model();
+  plan.settings = config.settings;
+  plan.archs = config.archs.empty() ? default_archs() : config.archs;
+  planned.inventory = discover();
+  planned.toolchains = resolve_variants(config.variants, plan.archs, planned.inventory);
+  for (const Toolchain& toolchain : planned.toolchains) plan.variants.push_back(describe_variant(toolchain));
+  baseline_index(plan);
+
+  plan.benchmarks = std::move(config.benchmarks);
+  check_filters(plan);
+  for (Benchmark& benchmark : plan.benchmarks) {
+    if (!benchmark.git.empty()) fetch_source(benchmark);
+    parse_flags(benchmark.flags, Origin::benchmark, source_folder(benchmark));
+  }
+  if (const Strings ignored = ignored_variables(); !ignored.empty()) {
+    plan.notes.push_back(
+        formatted("The builds did not see {} of the environment; a variant's `env` passes a variable on.",
+                  join(ignored, ", ")));
+    say(plan.notes.back());
+  }
+  return planned;
+}
+
+std::string describe_plan(const Planned& planned) {
+  std::string text;
+  for (const Benchmark& benchmark : planned.plan.benchmarks) {
+    for (const Toolchain& toolchain : planned.toolchains) {
+      text += formatted("# {} under {}, in {}\n", benchmark.name, toolchain.spec.name,
+                        source_folder(benchmark).string());
+      if (!toolchain.probe.error.empty()) text += "# " + toolchain.probe.error + "\n";
+      if (benchmark.is_project()) {
+        text += formatted("# {} in a copy of {}, with nvcc standing for {}\n",
+                          benchmark.make.empty() ? "cmake" : "make", benchmark.make + benchmark.cmake,
+                          toolchain.compiler.path);
+      }
+      for (const std::string& source : all_sources(benchmark)) {
+        CompileRequest request = request_for(toolchain, benchmark, source);
+        request.object = Path(source).stem().string() + ".o";
+        text += quote_words(family_of(toolchain).compile(toolchain, request)) + "\n";
+      }
+    }
+  }
+  return text;
+}
+
+}  // namespace cubench

@@ -1,0 +1,14 @@
+// The environment of builds: only what is allowed, so that nothing changes a build unseen.
+#pragma once
+
+#include "model/plan.hpp"
+
+namespace cubench {
+
+// The allowed part of the inherited environment, then the variant's own `env`.
+Environment build_environment(const VariantSpec& spec = {});
+
+// The inherited variables that would have changed a build, and are left out.
+Strings ignored_variables();
+
+}  // namespace cubench

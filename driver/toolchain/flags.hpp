@@ -1,0 +1,54 @@
+// Compiler options, read by the table in toolchains/options.toml.
+#pragma once
+
+#include "base/places.hpp"
+
+namespace cubench {
+
+enum class Step { compile, link, driver };
+
+struct OptionRule {
+  std::string key;
+  std::string value;  // its kind; "" if it takes none
+  bool once = false;
+  Step step = Step::compile;
+  // By value, with "" for any.
+  using Translation = std::map<std::string, Strings>;
+  std::optional<Translation> clang, native, older;
+  int since = 0;
+  std::string inexact;
+  std::string cancels;
+};
+
+enum class Origin { defaults, benchmark, variant };
+
+struct Flag {
+  const OptionRule* rule = nullptr;  // null for a file, and for an option that the table lacks
+  std::string name;                  // as written
+  std::string value;                 // one item of a list
+  Origin origin = Origin::benchmark;
+
+  [[nodiscard]] bool is(std::string_view key) const { return rule != nullptr && rule->key == key; }
+  [[nodiscard]] bool is_file() const { return !name.starts_with('-'); }
+  // Files, and gcc's -Wl options, are for the link.
+  [[nodiscard]] Step step() const;
+};
+
+using Flags = std::vector<Flag>;
+
+// Relative paths, and options files, are looked for in `folder`.
+Flags parse_flags(const Strings& words, Origin origin, const Path& folder);
+
+// The like-for-like defaults of "nvcc" or "clang".
+Strings default_flags(const std::string& compiler);
+
+// `flags` without those that a later one replaces or cancels.
+Flags settled(const Flags& flags);
+
+// The value of the last flag with that key.
+std::optional<std::string> value_of(const Flags& flags, std::string_view key);
+
+// As nvcc takes it, with commas protected from its splitting.
+Strings nvcc_spelling(const Flag& flag);
+
+}  // namespace cubench

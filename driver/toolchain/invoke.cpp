@@ -1,0 +1,197 @@
+#include "toolchain/invoke.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <set>
+
+#include "base/error.hpp"
+#include "toolchain/environment.hpp"
+
+namespace cubench {
+namespace {
+
+Command command_for(const Toolchain& toolchain, Strings words, const Path& folder, const Path& scratch,
+                    const Limits& limits) {
+  Command command{std::move(words), build_environment(toolchain.spec), folder, limits.timeout};
+  command.own_group = limits.own_group;
+  command.environment["TMPDIR"] = scratch.string();
+  return command;
+}
+
+void run_into(Invocation& invocation, const Command& command, const Strings& shown, const Path& scratch) {
+  constexpr size_t kLongestLog = kMebibyte;
+  const Finished finished = run_process(command);
+  invocation.log +=
+      "$ " + quote_words(shown) + "\n" + shortened(finished.output + finished.errors, kLongestLog);
+  if (!finished.ok()) invocation.error = replace_all(first_error(finished), scratch.string() + "/", "");
+  invocation.sample.cpu += finished.cpu;
+  invocation.sample.wall += finished.wall;
+  invocation.sample.peak_memory =
+      std::max(invocation.sample.peak_memory, static_cast<double>(finished.peak_memory));
+}
+
+Strings real_inputs(const Strings& names, const Path& folder, const Path& scratch) {
+  std::set<std::string> inputs;
+  for (const std::string& name : std::set<std::string>(names.begin(), names.end())) {
+    // By the name that was opened: a link that is pointed elsewhere must count as a change.
+    const Path path = fs::absolute(name, folder);
+    if (!is_within(path, scratch) && is_file(path)) inputs.insert(path.string());
+  }
+  return {inputs.begin(), inputs.end()};
+}
+
+void collect_modules(const Path& scratch, Invocation& invocation) {
+  for (const Path& file : list_folder(scratch / "modules")) {
+    if (file.extension() != ".time") continue;
+    const Path stem = file.parent_path() / file.stem();
+    invocation.modules.push_back({split(stem.filename().string(), '-').at(0), stem});
+    invocation.sample.phases["ptxas"] += Seconds(to_number(read_file(file)).value_or(0));
+  }
+}
+
+std::string value_after(const Strings& arguments, const Strings& names) {
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    for (const std::string& name : names) {
+      if (arguments[i] == name && i + 1 < arguments.size()) return arguments[i + 1];
+      if (arguments[i].starts_with(name + "=")) return arguments[i].substr(name.size() + 1);
+    }
+  }
+  return "";
+}
+
+Finished run_nested(Command command) {
+  command.own_group = false;
+  command.timeout = kNoTimeout;  // the outer cubench keeps the time
+  return run_process(command);
+}
+
+}  // namespace
+
+Strings parse_dependencies(std::string_view rule) {
+  Strings names(1);
+  bool targets_done = false;
+  for (size_t i = 0; i < rule.size(); ++i) {
+    const char c = rule[i];
+    const char next = i + 1 < rule.size() ? rule[i + 1] : '\n';
+    if ((c == '\\' && (next == ' ' || next == '#')) || (c == '$' && next == '$')) {
+      names.back() += rule[++i];
+    } else if (!targets_done && c == ':' && (next == ' ' || next == '\n')) {
+      targets_done = true;
+      names.assign(1, "");
+    } else if (c == '\n') {
+      break;
+    } else if (c == ' ' || c == '\t' || (c == '\\' && next == '\n')) {
+      i += c == '\\' ? 1 : 0;
+      names.emplace_back();
+    } else {
+      names.back() += c;
+    }
+  }
+  std::erase(names, "");
+  return targets_done ? names : Strings{};
+}
+
+Invocation invoke_compiler(const Toolchain& toolchain, const CompileRequest& request, const Path& scratch,
+                           const Limits& limits) {
+  const Family& family = family_of(toolchain);
+  Invocation invocation;
+  Strings words;
+  try {
+    words = family.compile(toolchain, request);
+  } catch (const Error& error) {
+    invocation.error = invocation.log = error.what();
+    return invocation;
+  }
+  fs::create_directories(scratch / "bin");
+  fs::create_symlink(own_executable(), scratch / "bin/ptxas");
+  Command command = command_for(toolchain, words, request.folder, scratch, limits);
+  command.environment["CUBENCH_PTXAS"] = toolchain.ptxas.path;
+  command.environment["CUBENCH_PTX_FILTER"] = quote_words(toolchain.spec.ptx_filter);
+  command.environment["CUBENCH_MODULES"] = (scratch / "modules").string();
+  family.instrument(toolchain, scratch, command);
+  if (request.list_inputs) append(command.words, {"-MD", "-MF", (scratch / "deps").string()});
+  run_into(invocation, command, words, scratch);
+  if (!invocation.error.empty()) return invocation;
+
+  invocation.sample.phases =
+      family.phases(read_if_present(scratch / "times").value_or(""), invocation.sample);
+  collect_modules(scratch, invocation);
+  Strings names = parse_dependencies(read_if_present(scratch / "deps").value_or(""));
+  for (const std::string& header : split(read_if_present(scratch / "headers").value_or(""), '\n'))
+    names.push_back(header);
+  names.push_back(request.source);
+  if (request.list_inputs) invocation.inputs = real_inputs(names, request.folder, scratch);
+
+  const bool link_time = value_of(request.flags, "--dlink-time-opt").has_value();
+  if (!is_file(fs::absolute(request.object, request.folder))) {
+    invocation.error = "the compiler wrote no object file";
+  } else if (request.language == Language::cuda && invocation.modules.empty() && !link_time) {
+    invocation.error = "the compiler did not call this variant's ptxas; is a compiler cache in front of it?";
+  }
+  return invocation;
+}
+
+Invocation invoke_linker(const Toolchain& toolchain, const Flags& flags, const Path& folder,
+                         const Path& output, const Path& scratch, const Limits& limits) {
+  Invocation invocation;
+  std::vector<Strings> commands;
+  try {
+    commands = family_of(toolchain).link(toolchain, flags, output);
+  } catch (const Error& error) {
+    invocation.error = invocation.log = error.what();
+  }
+  for (const Strings& words : commands) {
+    Command command = command_for(toolchain, words, folder, scratch, limits);
+    if (&words == &commands.back())
+      append(command.words, {"-Xlinker", "--dependency-file=" + (scratch / "deps").string()});
+    if (invocation.error.empty()) run_into(invocation, command, words, scratch);
+  }
+  invocation.sample.phases["link"] = invocation.sample.cpu;
+  // The linker escapes nothing, and gives each file a line of its own.
+  Strings names;
+  for (const std::string& line : split(read_if_present(scratch / "deps").value_or(""), '\n')) {
+    if (line.ends_with(':')) names.push_back(line.substr(0, line.size() - 1));
+  }
+  invocation.inputs = real_inputs(names, folder, scratch);
+  return invocation;
+}
+
+int stand_in_for_ptxas(Strings arguments) {
+  const std::string arch = value_after(arguments, {"-arch", "--gpu-name"});
+  const std::string output = value_after(arguments, {"-o", "--output-file"});
+  const auto input = std::find_if(arguments.begin(), arguments.end(), [](const std::string& word) {
+    return word.ends_with(".ptx") || word.ends_with(".s");
+  });
+  if (variable("CUBENCH_PTXAS").empty() || input == arguments.end())
+    bad_input("cubench stands in for ptxas only in its own builds");
+  const Module module{arch, Path(variable("CUBENCH_MODULES")) / formatted("{}-{}", arch, getpid())};
+
+  if (const Strings filter = split_words(variable("CUBENCH_PTX_FILTER")); !filter.empty()) {
+    Command command{filter};
+    command.input_file = *input;
+    const Finished filtered = run_nested(command);
+    if (!filtered.ok() || filtered.output.empty()) {
+      std::fprintf(
+          stderr, "error: ptx_filter %s\n",
+          filtered.ok() ? "printed nothing; it must print the new PTX" : first_error(filtered).c_str());
+      return 1;
+    }
+    write_file(*input, filtered.output);
+  }
+  copy_whole(*input, module.file(".ptx"));
+
+  arguments.insert(arguments.begin(), {variable("CUBENCH_PTXAS"), "-v"});
+  const Finished finished = run_nested({arguments});
+  std::fputs((finished.output + finished.errors).c_str(), stderr);
+  if (!finished.ok()) {
+    if (finished.errors.empty()) std::fprintf(stderr, "error: ptxas %s\n", finished.failure.c_str());
+    return finished.status;
+  }
+  write_file(module.file(".log"), finished.output + finished.errors);
+  copy_whole(output, module.file(".cubin"));
+  write_file(module.file(".time"), formatted("{}", finished.cpu.count()));
+  return 0;
+}
+
+}  // namespace cubench

@@ -1,0 +1,41 @@
+// One compile or link, measured, with cubench standing in for ptxas.
+#pragma once
+
+#include "toolchain/family.hpp"
+
+namespace cubench {
+
+// What went into one ptxas and came out: STEM.ptx, STEM.cubin and STEM.log, which holds ptxas -v.
+struct Module {
+  std::string arch;
+  Path stem;
+
+  [[nodiscard]] Path file(const char* extension) const { return stem.string() + extension; }
+};
+
+struct Invocation {
+  std::string error;  // the first one; "" after success
+  std::string log;    // the commands and what they printed
+  CompileSample sample;
+  std::vector<Module> modules;  // in `scratch`
+  Strings inputs;               // every file read
+};
+
+struct Limits {
+  Seconds timeout = std::chrono::hours(1);
+  bool own_group = true;  // as in Command
+};
+
+// `scratch` is an empty folder. A flag without a translation is an error of the compile.
+Invocation invoke_compiler(const Toolchain& toolchain, const CompileRequest& request, const Path& scratch,
+                           const Limits& limits = {});
+Invocation invoke_linker(const Toolchain& toolchain, const Flags& flags, const Path& folder,
+                         const Path& output, const Path& scratch, const Limits& limits = {});
+
+// The prerequisites in a Makefile rule that a compiler or linker wrote.
+Strings parse_dependencies(std::string_view rule);
+
+// The program's job when it is called as ptxas. Returns the exit status.
+int stand_in_for_ptxas(Strings arguments);
+
+}  // namespace cubench

@@ -1,0 +1,307 @@
+#include "toolchain/resolve.hpp"
+
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "base/pattern.hpp"
+#include "base/progress.hpp"
+#include "toolchain/describe.hpp"
+#include "toolchain/family.hpp"
+#include "toolchain/probe.hpp"
+
+namespace cubench {
+namespace {
+
+bool version_matches(const std::string& version, const std::string& wanted) {
+  return wanted.empty() || (version + ".").starts_with(wanted + ".");
+}
+
+[[noreturn]] void not_installed(const std::string& name, const std::string& package,
+                                const Inventory& inventory) {
+  Strings names;
+  for (const Toolkit& toolkit : inventory.toolkits)
+    append_new(names, "nvcc-" + short_version(toolkit.version, 2));
+  for (const Tool& clang : inventory.clangs) append_new(names, toolchain_name(clang));
+  bad_input("{} is not installed (found: {}); `cubench toolchains install {}` installs it", name,
+            names.empty() ? "nothing" : join(names, ", "), package);
+}
+
+Tool tool_named(const std::string& name, const char* role, const Strings& kinds) {
+  std::optional<Path> program = find_program(without_tilde(name).string());
+  if (program && (kinds[0] != "g++" || real_path(*program).filename() == "ccache"))
+    program = real_compiler(*program);
+  if (!program)
+    bad_input("{} {}: there is no such program; `cubench toolchains` lists what was found", role, name);
+  const std::optional<Tool> tool = describe_tool(*program);
+  if (!tool || !has(kinds, tool->name))
+    bad_input("{} {}: by its --version it is not {}", role, name, join(kinds, " or "));
+  return *tool;
+}
+
+std::vector<Toolkit> toolkits_named(const std::string& name, const Inventory& inventory) {
+  static const Pattern form(R"(\A(?:cuda|nvcc)(?:-([\d.]+))?\z)");
+  if (const std::optional<Strings> match = form.find(name)) {
+    std::vector<Toolkit> found = inventory.toolkits;
+    std::erase_if(found,
+                  [&](const Toolkit& toolkit) { return !version_matches(toolkit.version, (*match)[1]); });
+    if (found.empty())
+      not_installed(name, (*match)[1].empty() ? "nvcc-13.0" : "nvcc-" + (*match)[1], inventory);
+    return found;
+  }
+  const Path path = without_tilde(name);
+  const std::optional<Path> nvcc = real_compiler(is_folder(path) ? path / "bin/nvcc" : path);
+  const std::optional<Toolkit> toolkit = nvcc && is_program(*nvcc) ? describe_toolkit(*nvcc) : std::nullopt;
+  if (!toolkit)
+    bad_input("{} is not a CUDA toolkit: write cuda-VERSION, or a folder that has bin/nvcc", name);
+  return {*toolkit};
+}
+
+Toolchain assemble(const std::optional<Tool>& clang, const Toolkit& toolkit, const VariantSpec& spec) {
+  Toolchain toolchain;
+  toolchain.spec = spec;
+  toolchain.toolkit = toolkit;
+  toolchain.compiler = clang ? *clang : tool_named(toolkit.nvcc, "compiler", {"nvcc"});
+  const std::optional<Tool> ptxas =
+      spec.ptxas.empty() ? describe_tool(toolkit.ptxas) : tool_named(spec.ptxas, "ptxas", {"ptxas"});
+  const std::optional<Tool> host =
+      spec.host_compiler.empty()
+          ? host_compiler_for(toolkit)
+          : tool_named(spec.host_compiler, "host_compiler", clang ? Strings{"g++"} : Strings{"g++", "clang"});
+  toolchain.ptxas = ptxas.value_or(Tool{});
+  toolchain.host = host.value_or(Tool{});
+  if (!ptxas) toolchain.probe.error = "the toolkit's ptxas does not run";
+  if (!host) toolchain.probe.error = "there is no g++ on PATH; install one";
+  if (toolchain.probe.error.empty()) toolchain.probe = probe(toolchain);
+  return toolchain;
+}
+
+// The same compiler on the nearest toolkit, else the nearest clang on the same toolkit.
+std::string nearest_working(const Toolchain& broken, const Inventory& inventory) {
+  const auto number = [](const std::string& version) {
+    const std::vector<int> numbers = version_numbers(version + ".0");
+    return (numbers[0] * 10) + numbers[1];
+  };
+  const bool is_clang = broken.compiler.name == "clang";
+  std::vector<std::tuple<int, std::optional<Tool>, Toolkit>> pairs;
+  for (const Toolkit& toolkit : inventory.toolkits) {
+    const int distance = std::abs(number(toolkit.version) - number(broken.toolkit.version));
+    if (!is_clang) pairs.emplace_back(distance, std::nullopt, toolkit);
+    for (const Tool& clang : is_clang ? inventory.clangs : std::vector<Tool>{}) {
+      pairs.emplace_back(distance + (100 * std::abs(number(clang.version) - number(broken.compiler.version))),
+                         clang, toolkit);
+    }
+  }
+  while (!pairs.empty()) {
+    const auto nearest = std::min_element(pairs.begin(), pairs.end(), [](const auto& a, const auto& b) {
+      return std::get<0>(a) < std::get<0>(b);
+    });
+    const Toolchain other = assemble(std::get<1>(*nearest), std::get<2>(*nearest), {});
+    if (other.probe.error.empty()) return "; " + toolchain_name(other.compiler, &other.toolkit) + " works";
+    pairs.erase(nearest);
+  }
+  return "";
+}
+
+// "clang-22+cuda-12.9" is a compiler and a toolkit; the pluses of clang++ are not.
+std::pair<std::string, std::string> split_toolchain(const std::string& text) {
+  static const Pattern form(R"(\A(.+?)\+((?:cuda|nvcc|[/~.]).*)\z)");
+  const std::optional<Strings> match = is_file(without_tilde(text)) ? std::nullopt : form.find(text);
+  return match ? std::pair((*match)[1], (*match)[2]) : std::pair(text, std::string());
+}
+
+// Every toolchain that the name could mean, the most fitting first.
+std::vector<std::pair<std::optional<Tool>, Toolkit>> meanings(const std::string& text,
+                                                              const Inventory& inventory,
+                                                              const std::string& preferred_root) {
+  static const Pattern named(R"(\A(nvcc|clang)(?:\+\+)?(?:-([\d.]+))?\z)");
+  const auto [compiler, toolkit_name] = split_toolchain(text);
+  const std::optional<Strings> match = named.find(compiler);
+  if (!match && !contains(compiler, "/")) {
+    bad_input(
+        "{} is not a toolchain{} (write nvcc, clang, nvcc-12.9, clang-22+cuda-12.9 or a compiler's path)",
+        text, did_you_mean(compiler.substr(0, compiler.find('-')), {"nvcc", "clang"}));
+  }
+  std::vector<Tool> clangs =
+      match ? inventory.clangs : std::vector{tool_named(compiler, "toolchain", {"nvcc", "clang"})};
+  std::vector<std::pair<std::optional<Tool>, Toolkit>> pairs;
+  if (match ? (*match)[1] == "nvcc" : clangs[0].name == "nvcc") {
+    if (!toolkit_name.empty()) bad_input("{}: nvcc uses its own toolkit; write nvcc-VERSION", text);
+    for (const Toolkit& toolkit : toolkits_named(compiler, inventory))
+      pairs.emplace_back(std::nullopt, toolkit);
+    return pairs;
+  }
+  if (match)
+    std::erase_if(clangs, [&](const Tool& clang) { return !version_matches(clang.version, (*match)[2]); });
+  if (clangs.empty())
+    not_installed(compiler, (*match)[2].empty() ? "clang-22" : "clang-" + (*match)[2], inventory);
+  std::vector<Toolkit> toolkits = toolkits_named(toolkit_name.empty() ? "cuda" : toolkit_name, inventory);
+  const auto preferred = std::find_if(toolkits.begin(), toolkits.end(),
+                                      [&](const Toolkit& toolkit) { return toolkit.root == preferred_root; });
+  if (preferred != toolkits.end()) std::rotate(toolkits.begin(), preferred, preferred + 1);
+  for (const Tool& clang : clangs) {
+    for (const Toolkit& toolkit : toolkits) pairs.emplace_back(clang, toolkit);
+  }
+  return pairs;
+}
+
+Toolchain resolve(const VariantSpec& spec, const Inventory& inventory, const std::string& preferred_root) {
+  std::optional<Toolchain> first;
+  for (const auto& [clang, toolkit] : meanings(spec.toolchain, inventory, preferred_root)) {
+    Toolchain toolchain = assemble(clang, toolkit, spec);
+    if (toolchain.probe.error.empty()) return toolchain;
+    if (!first) first = std::move(toolchain);
+  }
+  first->probe.error = formatted("{} does not work: {}{}", toolchain_name(first->compiler, &first->toolkit),
+                                 first->probe.error, nearest_working(*first, inventory));
+  return *first;
+}
+
+// Takes the host compiler out of the flags, and pins their relative paths, since compilers run elsewhere.
+void settle_flags(VariantSpec& spec) {
+  Strings words;
+  bool changed = false;
+  for (Flag flag : parse_flags(spec.flags, Origin::variant, fs::current_path())) {
+    const bool is_path = flag.rule != nullptr && flag.rule->value == "paths";
+    if (flag.is("--compiler-bindir")) {
+      spec.host_compiler = is_folder(flag.value) ? flag.value + "/g++" : flag.value;
+      changed = true;
+      continue;
+    }
+    if (flag.step() == Step::driver) {
+      bad_input(
+          "variant {}: cubench sets {} itself; use --arch, or name the toolkit as in clang-22+cuda-12.9",
+          spec.toolchain, flag.name);
+    }
+    if (flag.is_file() && !is_file(flag.name)) {
+      bad_input("variant {}: {} is neither a flag nor a file; each variant needs its own -t", spec.toolchain,
+                flag.name);
+    }
+    std::string& path = is_path ? flag.value : flag.name;
+    if ((is_path || flag.is_file()) && Path(path).is_relative() && fs::exists(path)) {
+      path = real_path(path).string();
+      changed = true;
+    }
+    append(words, nvcc_spelling(flag));
+  }
+  if (changed) spec.flags = words;
+}
+
+void name_uniquely(std::vector<Toolchain>& toolchains, const std::vector<VariantSpec>& given) {
+  Strings names;
+  for (size_t i = 0; i < toolchains.size(); ++i) {
+    Toolchain& toolchain = toolchains[i];
+    std::string name = given[i].name;
+    if (name.empty()) {
+      const bool pinned = !split_toolchain(given[i].toolchain).second.empty();
+      name = toolchain_name(toolchain.compiler, pinned ? &toolchain.toolkit : nullptr);
+      if (!given[i].flags.empty()) name += " " + join(given[i].flags, " ");
+    }
+    toolchain.spec.name = name;
+    for (int copy = 2; has(names, toolchain.spec.name); ++copy)
+      toolchain.spec.name = formatted("{}#{}", name, copy);
+    names.push_back(toolchain.spec.name);
+  }
+}
+
+std::vector<VariantSpec> default_variants(const Inventory& inventory) {
+  VariantSpec nvcc;
+  nvcc.toolchain = "nvcc";
+  VariantSpec clang;
+  clang.toolchain = "clang";
+  const Toolchain first = resolve(nvcc, inventory, "");
+  const bool clang_works =
+      !inventory.clangs.empty() && resolve(clang, inventory, first.toolkit.root).probe.error.empty();
+  if (clang_works && first.probe.error.empty()) return {nvcc, clang};
+  VariantSpec only = clang_works ? clang : nvcc;
+  VariantSpec fast = only;
+  fast.flags = {"--use_fast_math"};
+  say(formatted("Only {} works here, so it is compared with its fast math; see `cubench toolchains`.",
+                only.toolchain));
+  return {only, fast};
+}
+
+}  // namespace
+
+std::vector<Toolchain> resolve_variants(std::vector<VariantSpec> specs, const Strings& archs,
+                                        const Inventory& inventory) {
+  constexpr size_t kMostVariants = 256;
+  if (specs.size() > kMostVariants) bad_input("a run takes at most {} variants", kMostVariants);
+  if (specs.empty()) specs = default_variants(inventory);
+  const std::vector<VariantSpec> given = specs;
+  for (VariantSpec& spec : specs) {
+    settle_flags(spec);
+    if (!spec.ptx_filter.empty() && !find_program(spec.ptx_filter[0])) {
+      bad_input("variant {}: ptx_filter: there is no program {}", spec.toolchain, spec.ptx_filter[0]);
+    }
+  }
+  // A clang that names no toolkit takes that of the first nvcc, so that only the compiler differs.
+  std::string preferred_root;
+  for (const VariantSpec& spec : specs) {
+    const auto [clang, toolkit] = meanings(spec.toolchain, inventory, "").at(0);
+    if (!clang && preferred_root.empty()) preferred_root = toolkit.root;
+  }
+  std::vector<Toolchain> toolchains(specs.size());
+  parallel_for(specs.size(), usable_cores(), [&](size_t i) {
+    toolchains[i] = resolve(specs[i], inventory, preferred_root);
+    toolchains[i].archs = archs;
+  });
+  name_uniquely(toolchains, given);
+  return toolchains;
+}
+
+std::vector<Toolchain> all_toolchains(const Inventory& inventory) {
+  std::vector<std::pair<std::optional<Tool>, Toolkit>> pairs;
+  pairs.reserve(inventory.toolkits.size() * (inventory.clangs.size() + 1));
+  for (const Toolkit& toolkit : inventory.toolkits) pairs.emplace_back(std::nullopt, toolkit);
+  for (const Tool& clang : inventory.clangs) {
+    for (const Toolkit& toolkit : inventory.toolkits) pairs.emplace_back(clang, toolkit);
+  }
+  std::vector<Toolchain> toolchains(pairs.size());
+  Progress progress("probing", pairs.size());
+  parallel_for(pairs.size(), usable_cores(), [&](size_t i) {
+    toolchains[i] = assemble(pairs[i].first, pairs[i].second, {});
+    progress.step(toolchain_name(toolchains[i].compiler, &toolchains[i].toolkit));
+  });
+  for (Toolchain& toolchain : toolchains) {
+    if (!toolchain.probe.error.empty()) toolchain.probe.error += nearest_working(toolchain, inventory);
+  }
+  return toolchains;
+}
+
+Variant describe_variant(const Toolchain& toolchain) {
+  Variant variant;
+  variant.name = toolchain.spec.name;
+  variant.compiler = toolchain.compiler.name;
+  variant.version = toolchain.compiler.version;
+  variant.toolkit = toolchain.toolkit.version;
+  variant.ptxas_version = toolchain.ptxas.version;
+  variant.host_compiler = toolchain.host.name + " " + toolchain.host.version;
+  variant.cxx_library = toolchain.probe.cxx_library;
+  variant.cub_version = toolchain.probe.cub_version;
+  variant.flags = toolchain.spec.flags;
+
+  const Flags flags = effective_flags(toolchain, {});
+  for (const Flag& flag : flags) {
+    if (flag.origin == Origin::defaults) variant.defaults.push_back(join(nvcc_spelling(flag), "="));
+  }
+  try {
+    variant.notes = family_of(toolchain).caveats(toolchain, flags);
+  } catch (const Error& error) {
+    bad_input("variant {}: {}; give it to the nvcc variant alone", variant.name, error.what());
+  }
+  const bool chose_sqrt = std::any_of(flags.begin(), flags.end(), [](const Flag& flag) {
+    return flag.origin == Origin::variant &&
+           (flag.is("--prec-sqrt") || (flag.rule != nullptr && !flag.rule->cancels.empty()));
+  });
+  if (toolchain.probe.error.empty() && !toolchain.probe.ieee_sqrt && !chose_sqrt) {
+    variant.notes.emplace_back("its sqrtf is approximate, where nvcc's is IEEE");
+  }
+  for (const auto& [name, value] : toolchain.spec.env) {
+    if (name.ends_with("_FLAGS")) variant.notes.push_back(formatted("built with {}={}", name, value));
+  }
+  variant.spec = toolchain.spec;
+  variant.spec.toolchain = with_tilde(toolchain.compiler.path);
+  if (variant.compiler != "nvcc") variant.spec.toolchain += "+" + with_tilde(toolchain.toolkit.nvcc);
+  return variant;
+}
+
+}  // namespace cubench

@@ -1,0 +1,20 @@
+// From what the user typed to toolchains.
+#pragma once
+
+#include "toolchain/discover.hpp"
+
+namespace cubench {
+
+// One toolchain for each variant, probed and uniquely named. With no variants: the newest nvcc and the newest
+// clang that work, or the only compiler against its fast math. A toolchain that is not there is bad input;
+// one that does not work has its cause, and the nearest pair that works, in `probe.error`.
+std::vector<Toolchain> resolve_variants(std::vector<VariantSpec> specs, const Strings& archs,
+                                        const Inventory& inventory);
+
+// Every nvcc, then every clang on every toolkit, probed.
+std::vector<Toolchain> all_toolchains(const Inventory& inventory);
+
+// What the run records of it.
+Variant describe_variant(const Toolchain& toolchain);
+
+}  // namespace cubench
