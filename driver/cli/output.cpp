@@ -6,6 +6,7 @@
 #include <cstring>
 #include <iostream>
 
+#include "analyze/diffs.hpp"
 #include "analyze/tabulate.hpp"
 #include "base/progress.hpp"
 #include "report/document.hpp"
@@ -71,7 +72,9 @@ Style style_of(const OutputOptions& output) {
 }
 
 Exit print_report(const Run& run, const OutputOptions& output) {
-  return print_table(tabulate(run), output);
+  Table table = tabulate(run);
+  if (output.format == name_of(Format::html)) table.diffs = kernel_diffs(run);
+  return print_table(std::move(table), output);
 }
 
 Exit print_table(Table table, const OutputOptions& output) {

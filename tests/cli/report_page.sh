@@ -21,6 +21,10 @@ checks() {
 
 odd='"</script><img src=x onerror=alert(1)><!--中"'
 "$fixtures/results/make-run" results/one cases=400 rounds=21 shapes=true wrong=true "odd=$odd"
+mkdir results/one/code
+ptx() { printf '.visible .entry _Z7kernel0Pf(\n)\n{\n\t%s %%f1, [%%rd1];\n\tret;\n}\n' "$1"; }
+ptx ld.global.f32 >results/one/code/v0.ptx
+ptx ld.local.f32 >results/one/code/v1.ptx
 exits 1 cubench report --format html
 lacks stdout "<img"
 checks reportPage
