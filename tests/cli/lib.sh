@@ -45,3 +45,12 @@ json() {
            | if length == 1 then .[0] else error("\(length) rows match") end; '"$1" stdout >/dev/null ||
     fail "not true: $1"
 }
+
+# Gives this test a mock NVIDIA driver; fixtures/fake_driver.c lists the variables that steer it.
+fake_driver() {
+  mkdir "$work/driver"
+  cc -shared -fPIC "$fixtures/fake_driver.c" -o "$work/driver/libcuda.so.1"
+  ln -s libcuda.so.1 "$work/driver/libnvidia-ml.so.1"
+  export LD_LIBRARY_PATH=$work/driver FAKE_SERIAL=$$
+  unset CUDA_VISIBLE_DEVICES
+}
