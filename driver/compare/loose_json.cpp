@@ -66,7 +66,9 @@ std::string strict_json(std::string_view text, const std::string& where) {
   }
   if (find_results(text, at) != kNone)
     bad_input("{} holds more than one set of results; give each a file of its own", where);
-  return json.append(text.substr(copied, at - copied));
+  json.append(text.substr(copied, at - copied));
+  if (std::ranges::any_of(json, [](char c) { return (c & 0x80) != 0; })) return valid_utf8(json);
+  return json;
 }
 
 }  // namespace cubench

@@ -7,7 +7,8 @@
 namespace cubench {
 
 // Google Benchmark writes bare NaN and Infinity, and programs print text around its output. The result has
-// null for the former, lacks the latter, and keeps its line numbers. `where` starts an error's message.
+// null for the former, lacks the latter, is UTF-8, and keeps its line numbers. `where` starts an error's
+// message.
 std::string strict_json(std::string_view text, const std::string& where);
 
 }  // namespace cubench

@@ -178,6 +178,14 @@ class NvBench {
     }
   }
 
+  // Most of a state's two dozen summaries need not be held while the rest of its benchmark is parsed.
+  static bool is_needless(const Json& object) {
+    const std::string tag = text_of(member(object, "tag"));
+    const auto ends = [&](const char* ending) { return tag.ends_with(ending); };
+    const auto needed = {"pu/mean", "/stdev/relative", "/sample_size", "/sample_times", "/bytes_per_second"};
+    return !tag.empty() && std::ranges::none_of(needed, ends);
+  }
+
   void finish(const Json& devices, Results& results) {
     std::ranges::move(cases_, std::back_inserter(results.cases));
     if (unread_ > 0) {
@@ -272,7 +280,8 @@ Results parse_results(std::string_view text, const Path& file) {
   bool in_benchmarks = false;
   const auto take = [&](int depth, Json::parse_event_t event, Json& json) {
     if (depth == 1 && event == Json::parse_event_t::key) in_benchmarks = json == "benchmarks";
-    if (!in_benchmarks || depth != 2 || event != Json::parse_event_t::object_end) return true;
+    if (!in_benchmarks || event != Json::parse_event_t::object_end) return true;
+    if (depth != 2) return !NvBench::is_needless(json);
     if (json.contains("states")) {
       nvbench.add(json);
     } else {
@@ -282,7 +291,7 @@ Results parse_results(std::string_view text, const Path& file) {
   };
   Json rest;
   try {
-    rest = Json::parse(valid_utf8(strict_json(text, file.string())), take);
+    rest = Json::parse(strict_json(text, file.string()), take);
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();
     bad_input(
