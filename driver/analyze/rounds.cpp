@@ -51,6 +51,10 @@ std::vector<Trials> trials_by_benchmark(const Run& run) {
       trials[found->second].push_back(&trial);
     }
   }
+  // A benchmark that was continued elsewhere has trials in several files.
+  for (Trials& some : trials)
+    std::sort(some.begin(), some.end(),
+              [](const Trial* a, const Trial* b) { return std::tie(a->round, a) < std::tie(b->round, b); });
   return trials;
 }
 

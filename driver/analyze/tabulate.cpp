@@ -50,6 +50,29 @@ void describe_trials(const Run& run, Table& table) {
   }
 }
 
+void describe_shards(const Run& run, Table& table) {
+  if (run.shards.size() == 1 && run.shards[0].name.empty()) return;
+  table.shards = run.shards;
+  Strings models;
+  for (const Machine& machine : run.machines) {
+    Strings benchmarks;
+    for (const Shard& shard : run.shards) {
+      for (const std::string& name : shard.machine == machine.id ? shard.benchmarks : Strings{})
+        append_new(benchmarks, name);
+    }
+    if (benchmarks.empty()) continue;
+    const std::string gpu =
+        machine.gpu.empty() ? "" : formatted(", {} ({})", machine.gpu, machine.gpu_uuid.substr(0, 12));
+    table.notes.push_back(
+        formatted("Measured on {}{}: {}", machine.host, gpu, shortened(join(benchmarks, ", "), 200)));
+    if (!machine.gpu.empty()) append_new(models, machine.gpu);
+  }
+  if (models.size() > 1) {
+    table.warnings.push_back(
+        formatted("The benchmarks ran on different GPUs ({}), each on one of them.", join(models, ", ")));
+  }
+}
+
 void note_unmeasured(const Strings& names, size_t runnable, const Run& run, Table& table) {
   if (names.empty()) return;
   const std::string folder = quote_words({with_tilde(run.folder)});
@@ -97,6 +120,7 @@ Table tabulate(const Run& run) {
   note_unmeasured(table.unmeasured, runnable, run, table);
   warn_of_differences(run, table);
   describe_trials(run, table);
+  describe_shards(run, table);
   table.gates = apply_rules(parse_rules(plan.settings.fail_on), table);
   return table;
 }

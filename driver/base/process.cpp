@@ -121,7 +121,7 @@ Seconds seconds_of(const timeval& time) {
 }  // namespace
 
 Process::Process(const Command& command, bool talk) : command_(command), exited_(eventfd(0, EFD_CLOEXEC)) {
-  stop_if_interrupted();
+  if (command.interruptible) stop_if_interrupted();
   Descriptor child_input;
   Descriptor child_output;
   Descriptor child_errors;
@@ -170,9 +170,9 @@ void Process::pump() {
   std::array<pollfd, 4> watched{{{exited_.get(), POLLIN, 0},
                                  {output_.get(), POLLIN, 0},
                                  {errors_.get(), POLLIN, 0},
-                                 {interrupt_descriptor(), POLLIN, 0}}};
+                                 {command_.interruptible ? interrupt_descriptor() : -1, POLLIN, 0}}};
   poll(watched.data(), watched.size(), kWatchMilliseconds);
-  stop_if_interrupted();
+  if (command_.interruptible) stop_if_interrupted();
   drain();
   if (std::max(result_.output.size(), result_.errors.size()) > kOutputLimit) {
     stop(formatted("printed more than {} MiB", kOutputLimit / kMebibyte));

@@ -23,6 +23,7 @@ struct Command {
   // A child leads a process group, which is killed when the child ends. A cubench that stands in for a
   // compiler keeps its children in the group that the outer cubench watches.
   bool own_group = true;
+  bool interruptible = true;  // false for what cleans up after an interrupt
 };
 
 struct Finished {

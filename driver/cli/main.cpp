@@ -2,6 +2,7 @@
 #include "base/progress.hpp"
 #include "cli/commands.hpp"
 #include "compile/wrapper.hpp"
+#include "slurm/shard.hpp"
 #include "toolchain/invoke.hpp"
 #include "toolchain/libraries.hpp"
 
@@ -42,6 +43,10 @@ int run_as(const Strings& words, int argc, char** argv) {
   if (const std::optional<int> status = stand_in_for_tool(name, arguments)) return *status;
   restart_without_stubs(words);
   catch_interrupts();
+  if (!arguments.empty() && arguments[0] == kTaskOption) {
+    run_shard({arguments.begin() + 1, arguments.end()});
+    return 0;
+  }
   return static_cast<int>(run_command_line(argc, argv, declare_commands));
 }
 

@@ -1,6 +1,7 @@
 #include "cli/measuring.hpp"
 
 #include "analyze/rounds.hpp"
+#include "base/progress.hpp"
 #include "store/run_folder.hpp"
 
 namespace cubench {
@@ -26,12 +27,18 @@ void add_gpu_option(Options& options, MeasureOptions& given) {
                "Spread the benchmarks over these GPUs: 0,1,2, UUIDs or all (default: the first)");
 }
 
-Exit measure_and_report(const Run& run, const MeasureOptions& options, const OutputOptions& output,
-                        bool gpu_optional) {
+std::optional<Exit> measure_and_report(const Run& run, const MeasureOptions& options,
+                                       const std::optional<SlurmOptions>& slurm, const OutputOptions& output,
+                                       bool gpu_optional) {
   check_filters(run);
   Hindrance hindrance;
   try {
-    hindrance = measure_run(run, options);
+    if (!slurm) {
+      hindrance = measure_run(run, options);
+    } else if (!measure_on_slurm(run, options.gpus, *slurm)) {
+      say("The jobs go on. " + pick_up_advice(run.folder, Stage::measure));
+      return std::nullopt;
+    }
   } catch (const Error& error) {
     if (error.status() != Exit::bad_input) print_report(load_run(run.folder), output);
     throw;

@@ -15,25 +15,47 @@ struct Given {
   BuildingOptions building;
   SettingOptions settings;
   MeasureOptions measuring;
+  ClusterOptions cluster;
   OutputOptions output;
 };
+
+// Returns false if it detached from Slurm.
+bool build(const Planned& planned, const Path& folder, BuildOptions options, const Given& given,
+           const std::optional<SlurmOptions>& slurm) {
+  if (!slurm) {
+    build_run(planned, folder, options);
+    return true;
+  }
+  if (!given.building.jobs) options.jobs = 0;  // this host's cores say nothing of a node's
+  if (build_on_slurm(planned.plan, folder, options, *slurm)) return true;
+  say("The jobs go on. " + pick_up_advice(folder, Stage::build));
+  return false;
+}
 
 Exit build_then(const Given& given, bool measure) {
   const Config config = requested_config(given.building, given.settings);
   selection_of(given.output);
+  const std::optional<SlurmOptions> slurm = slurm_options(given.cluster);
   const Planned planned = make_plan(config);
   if (given.building.dry_run) {
     std::fputs(describe_plan(planned).c_str(), stdout);
     return Exit::fine;
   }
   const Claim claim(given.building.folder, planned.plan);
-  build_run(planned, claim.folder(), build_options(given.building, config));
+  refuse_other_jobs(claim.folder(),
+                    slurm ? std::optional(measure ? Stage::measure : Stage::build) : std::nullopt);
+  // `run` builds here, since GPU nodes often have no compilers, but not under jobs that run its programs.
+  if (stage_on_slurm(claim.folder()) != Stage::measure &&
+      !build(planned, claim.folder(), build_options(given.building, config), given,
+             measure ? std::nullopt : slurm))
+    return Exit::fine;
   const Run run = load_run(claim.folder());
   if (given.building.folder.empty()) say(formatted("The run is in {}", claim.folder().string()));
-  const Exit status = measure ? measure_and_report(run, given.measuring, given.output, true)
-                              : print_report(run, given.output);
-  claim.finish();
-  return status;
+  const std::optional<Exit> status = measure
+                                         ? measure_and_report(run, given.measuring, slurm, given.output, true)
+                                         : print_report(run, given.output);
+  if (status) claim.finish();
+  return status.value_or(Exit::fine);
 }
 
 void add_options(Options& options, bool measure) {
@@ -42,6 +64,8 @@ void add_options(Options& options, bool measure) {
   add_measuring_options(options, given->settings);
   add_verdict_options(options, given->settings);
   if (measure) add_gpu_option(options, given->measuring);
+  add_cluster_options(options, given->cluster,
+                      measure ? "Build here, and measure in Slurm jobs" : "Build in Slurm jobs");
   add_output_options(options, given->output);
   options.action([given, measure] { return build_then(*given, measure); });
 }

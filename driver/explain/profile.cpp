@@ -3,7 +3,7 @@
 #include "base/format.hpp"
 #include "base/pattern.hpp"
 #include "base/progress.hpp"
-#include "measure/gpu.hpp"
+#include "measure/reservation.hpp"
 #include "measure/site.hpp"
 
 namespace cubench {
@@ -64,7 +64,7 @@ std::vector<Fact> profile(const Subject& subject) {
   };
   if (!ncu || !runs(subject.baseline) || !runs(subject.variant) || gpu_host().gpus.empty()) return {};
   if (!arch_problem({subject.group.arch}, gpu_host().gpus[0]).empty()) return {};
-  const Descriptor lock = reserve_gpu(gpu_host().gpus[0]);
+  const std::optional<Reservation> reservation = reserve_gpu(gpu_host().gpus[0]);
   auto before = profile_variant(subject, subject.baseline, *ncu);
   auto after = before.empty() ? before : profile_variant(subject, subject.variant, *ncu);
   std::vector<Fact> facts;

@@ -61,6 +61,12 @@ void keep_selected(Trial& trial, const Strings& filters, const std::string& benc
   });
 }
 
+bool has_failure(const Turn& turn) {
+  return std::any_of(turn.trial.results.begin(), turn.trial.results.end(), [](const CaseResult& result) {
+    return result.status == Status::failed || result.status == Status::wrong;
+  });
+}
+
 }  // namespace
 
 Contest::Contest(const Run& run, size_t benchmark, size_t runnable, Trials earlier)
@@ -185,6 +191,7 @@ std::string Contest::take_round(Station& station, Clock::time_point deadline) {
     return take_round(station, deadline);
   }
   judge(round.turns, station);
+  if (station.confirm) station.confirm(std::any_of(round.turns.begin(), round.turns.end(), has_failure));
   std::string spoiled = round.turns.empty() ? "" : round.turns[0].trial.spoiled;
   for (std::vector<Turn>* turns : {&round.turns, &blocked}) {
     for (Turn& turn : *turns) record(turn, number, station);

@@ -18,12 +18,14 @@ struct Station {
   unsigned residents = 0;  // idle processes on the GPU
   bool use_tracer = false;
   bool machine_written = false;
+  std::function<void(bool)> confirm{};  // as in MeasureOptions
 };
 
 class Contest {
  public:
   Contest(const Run& run, size_t benchmark, size_t runnable, Trials earlier);
 
+  [[nodiscard]] size_t index() const { return benchmark_; }
   [[nodiscard]] const Benchmark& benchmark() const { return run_.plan.benchmarks[benchmark_]; }
   [[nodiscard]] const Trials& trials() const { return trials_; }
   [[nodiscard]] const Agenda& agenda() const { return agenda_; }

@@ -4,9 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
-#include "base/interrupt.hpp"
 #include "base/pattern.hpp"
-#include "base/progress.hpp"
 #include "measure/monitor.hpp"
 #include "measure/shared_library.hpp"
 #include "model/arch.hpp"
@@ -208,14 +206,6 @@ Machine describe_machine(const Gpu* gpu) {
                    .digest()
                    .substr(0, 8);
   return machine;
-}
-
-Descriptor reserve_gpu(const Gpu& gpu) {
-  const Path file = "/tmp/cubench-" + gpu.uuid + ".lock";
-  std::optional<Descriptor> lock = try_lock(file);
-  if (!lock) say(formatted("Waiting for another cubench to finish with {}", gpu.name));
-  for (; !lock; lock = try_lock(file)) pause_for(std::chrono::milliseconds(200));
-  return std::move(*lock);
 }
 
 std::string busy_problem(const Gpu& gpu) {

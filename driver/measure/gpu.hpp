@@ -37,9 +37,6 @@ std::string arch_problem(const Strings& archs, const Gpu& gpu);
 std::string driver_problem(const std::string& toolkit, const GpuHost& host);
 std::string busy_problem(const Gpu& gpu);
 
-// Waits for the GPU's lock, so that two cubench processes on one host never use it at once.
-Descriptor reserve_gpu(const Gpu& gpu);
-
 // `gpu` may be null.
 Machine describe_machine(const Gpu* gpu);
 std::string cpu_model();

@@ -1,6 +1,7 @@
 #include "measure/measure.hpp"
 
 #include <atomic>
+#include <mutex>
 #include <numeric>
 
 #include "analyze/rows.hpp"
@@ -9,6 +10,7 @@
 #include "base/parallel.hpp"
 #include "base/progress.hpp"
 #include "measure/contest.hpp"
+#include "measure/reservation.hpp"
 #include "store/run_folder.hpp"
 
 namespace cubench {
@@ -50,6 +52,9 @@ class Scheduler {
     Hindrance hindrance = on_gpus.empty() ? Hindrance{} : measure_on_gpus(on_gpus);
     if (!on_host.empty()) {
       Station station = open_station(nullptr, "");
+      for (const Contest* contest : on_host) {
+        if (!continues_on(*contest, station.machine)) refuse_other_machine(*contest);
+      }
       take_turns(station, on_host, 1);
     }
     for (const Contest& contest : contests_) {
@@ -68,6 +73,7 @@ class Scheduler {
     for (const Machine& known : run_.machines) {
       if (known.id == station.machine.id) station.machine.ceilings = known.ceilings;
     }
+    station.confirm = options_.confirm;
     station.use_tracer = gpu != nullptr && is_file(run_.folder / kTracerFile);
     for (const Trial& trial : run_.trials) {
       for (const CaseResult& result : trial.results)
@@ -117,70 +123,75 @@ class Scheduler {
     std::vector<Station> stations;
     stations.reserve(gpus.size());
     for (const Gpu& gpu : gpus) stations.push_back(open_station(&gpu, options_.gpus.empty() ? "" : gpu.uuid));
-    std::vector<std::vector<Contest*>> queues(gpus.size());
+    std::vector<Contest*> needing_one;
     std::vector<Contest*> needing_all;
     for (Contest* contest : contests) {
-      if (contest->benchmark().multi_gpu) {
-        needing_all.push_back(contest);
-      } else {
-        queues[shortest_queue(*contest, stations, queues)].push_back(contest);
-      }
+      const bool is_multi = contest->benchmark().multi_gpu;
+      const auto takes_it = [&](const Station& station) { return continues_on(*contest, station.machine); };
+      if (is_multi ? !takes_it(stations[0]) : std::none_of(stations.begin(), stations.end(), takes_it))
+        refuse_other_machine(*contest);
+      (is_multi ? needing_all : needing_one).push_back(contest);
     }
     parallel_for(gpus.size(), gpus.size(), [&](size_t i) {
-      if (queues[i].empty()) return;
-      const Descriptor lock = reserve_gpu(gpus[i]);
+      const auto has_work = [&] { return count_for(stations[i], needing_one) > 0; };
+      const std::optional<Reservation> reservation = reserve_gpu(gpus[i], has_work);
+      if (!reservation) return;
       stations[i].residents = await_quiet(stations[i].monitor, gpus[i]);
-      take_turns(stations[i], queues[i], gpus.size());
+      take_turns(stations[i], needing_one, gpus.size());
     });
     if (!needing_all.empty())
       measure_on_all(stations[0], options_.gpus.empty() ? host.gpus : gpus, needing_all);
     return {};
   }
 
-  [[nodiscard]] size_t shortest_queue(const Contest& contest, const std::vector<Station>& stations,
-                                      const std::vector<std::vector<Contest*>>& queues) const {
-    std::optional<size_t> best;
-    for (size_t i = 0; i < stations.size(); ++i) {
-      if (continues_on(contest, stations[i].machine) && (!best || queues[i].size() < queues[*best].size()))
-        best = i;
-    }
-    if (!best) refuse_other_machine(contest);
-    return *best;
-  }
-
-  void measure_on_all(Station& station, std::vector<Gpu> gpus, const std::vector<Contest*>& contests) {
+  void measure_on_all(Station& station, const std::vector<Gpu>& gpus, std::vector<Contest*>& pool) {
+    const Reservation reservation = reserve_host();
     Strings uuids;
-    for (const Gpu& gpu : gpus) uuids.push_back(gpu.uuid);
-    if (!station.visible.empty()) station.visible = join(uuids, ",");
-    // In one order, so that two runs cannot each hold what the other waits for.
-    std::sort(gpus.begin(), gpus.end(), [](const Gpu& a, const Gpu& b) { return a.uuid < b.uuid; });
-    std::vector<Descriptor> locks;
     for (const Gpu& gpu : gpus) {
-      locks.push_back(reserve_gpu(gpu));
+      uuids.push_back(gpu.uuid);
       const unsigned residents = await_quiet(Monitor(gpu.uuid), gpu);
       if (gpu.uuid == station.gpu->uuid) station.residents = residents;
     }
-    take_turns(station, contests, 1);
+    if (!station.visible.empty()) station.visible = join(uuids, ",");
+    take_turns(station, pool, 1);
   }
 
-  // With a budget, each benchmark first gets an equal share of what is left; the undecided then share the
-  // rest.
-  void take_turns(Station& station, std::vector<Contest*> contests, size_t stations) {
-    for (const Contest* contest : contests) {
-      if (!continues_on(*contest, station.machine)) refuse_other_machine(*contest);
-    }
+  size_t count_for(const Station& station, const std::vector<Contest*>& pool) {
+    const std::lock_guard lock(pool_mutex_);
+    return std::count_if(pool.begin(), pool.end(),
+                         [&](const Contest* contest) { return continues_on(*contest, station.machine); });
+  }
+
+  // Takes the first benchmark that may run at the station out of the pool; null if there is none.
+  Contest* next_for(const Station& station, std::vector<Contest*>& pool) {
+    const std::lock_guard lock(pool_mutex_);
+    const auto next = std::find_if(pool.begin(), pool.end(), [&](const Contest* contest) {
+      return continues_on(*contest, station.machine);
+    });
+    if (next == pool.end()) return nullptr;
+    Contest* const contest = *next;
+    pool.erase(next);
+    return contest;
+  }
+
+  // The `stations` that share the pool each take a benchmark when they are free, and keep it. With a budget,
+  // each benchmark first gets an equal share of what is left; the undecided then share the rest.
+  void take_turns(Station& station, std::vector<Contest*>& pool, size_t stations) {
+    std::call_once(started_, [&] { start_ = Clock::now(); });  // waiting for a GPU costs no budget
     const std::optional<Seconds> budget = run_.plan.settings.budget;
-    for (bool first_pass = true; !contests.empty() && (first_pass || (budget && waiting_ == 0));
-         first_pass = false) {
-      std::vector<Contest*> unfinished;
-      for (size_t i = 0; i < contests.size(); ++i) {
-        const size_t sharers = std::max(contests.size() - i, first_pass ? waiting_-- / stations : 0);
-        const Seconds share = budget ? (*budget - since(start_)) / static_cast<double>(sharers) : kUsualTime;
-        if (take_rounds(station, *contests[i], share) > 0 && !contests[i]->agenda().done())
-          unfinished.push_back(contests[i]);
-        contests[i]->rest();
-      }
-      contests = std::move(unfinished);
+    std::vector<Contest*> undecided;
+    const auto take_share = [&](Contest& contest, size_t sharers) {
+      const Seconds share = budget ? (*budget - since(start_)) / static_cast<double>(sharers) : kUsualTime;
+      if (take_rounds(station, contest, share) > 0 && !contest.agenda().done()) undecided.push_back(&contest);
+      contest.rest();
+    };
+    while (Contest* contest = next_for(station, pool)) {
+      take_share(*contest, (waiting_-- + stations - 1) / stations);
+      if (options_.finished && !contest->trials().empty()) options_.finished(contest->index());
+    }
+    while (budget && waiting_ == 0 && !undecided.empty()) {
+      const std::vector<Contest*> again = std::exchange(undecided, {});
+      for (size_t i = 0; i < again.size(); ++i) take_share(*again[i], again.size() - i);
     }
   }
 
@@ -227,12 +238,25 @@ class Scheduler {
   const Run& run_;
   const MeasureOptions& options_;
   Progress progress_;
-  Clock::time_point start_ = Clock::now();
+  std::once_flag started_;
+  Clock::time_point start_;
+  std::mutex pool_mutex_;
   std::deque<Contest> contests_;
   std::atomic<size_t> waiting_ = 0;  // benchmarks that have not had their first share
 };
 
 }  // namespace
+
+std::vector<size_t> open_benchmarks(const Run& run) {
+  const std::vector<Trials> trials = trials_by_benchmark(run);
+  const size_t runnable = count_runnable(run);
+  std::vector<size_t> open;
+  for (size_t benchmark = 0; benchmark < trials.size(); ++benchmark) {
+    if (wants_measuring(run, benchmark) && !plan_round(run, benchmark, runnable, trials[benchmark]).done())
+      open.push_back(benchmark);
+  }
+  return open;
+}
 
 Hindrance measure_run(const Run& run, const MeasureOptions& options) {
   return Scheduler(run, options).measure();

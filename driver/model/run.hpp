@@ -13,6 +13,7 @@ struct Run {
   std::vector<Build> builds;  // benchmark after benchmark, each under every variant, in the plan's order
   std::vector<Machine> machines;
   std::vector<Trial> trials;
+  std::vector<Shard> shards{};
 
   [[nodiscard]] const Build& build(size_t benchmark, size_t variant) const {
     return builds.at((benchmark * plan.variants.size()) + variant);

@@ -76,6 +76,7 @@ struct Table {
   std::string build_cpu;
   Strings archs;
   std::vector<Machine> machines;  // empty if nothing was measured
+  std::vector<Shard> shards;      // empty if one process measured all on one machine
   std::vector<Variant> variants;
   std::map<std::string, Strings> libraries;  // that each variant's programs loaded
   std::string baseline;

@@ -77,4 +77,11 @@ struct Machine {
   bool operator==(const Machine&) const = default;
 };
 
+// What one trial file holds from one machine. Not stored: it follows from the files.
+struct Shard {
+  std::string name;     // as in trials-NAME.jsonl; "" for trials.jsonl
+  std::string machine;  // Machine::id
+  Strings benchmarks;
+};
+
 }  // namespace cubench

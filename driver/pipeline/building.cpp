@@ -58,12 +58,17 @@ Run build_benchmarks(const Planned& planned, const Path& folder, const BuildOpti
 
 Run build_run(const Planned& planned, const Path& folder, const BuildOptions& options) {
   Run run = build_benchmarks(planned, folder, options);
+  seal_run(run);
+  return run;
+}
+
+void seal_run(const Run& run) {
+  const Path& folder = run.folder;
   copy_whole("/proc/self/exe", folder / "cubench");
   // When an unfinished run is taken up again, its trials stand only if they are of these very programs.
   if (is_built(folder) && !same_programs(load_run(folder).builds, run.builds)) set_trials_aside(folder);
   save_plan(folder, run.plan);
   save_builds(folder, run.builds);
-  return run;
 }
 
 }  // namespace cubench

@@ -14,5 +14,7 @@ Run build_benchmarks(const Planned& planned, const Path& folder, const BuildOpti
 
 // Makes `folder` a run that can be measured on another host.
 Run build_run(const Planned& planned, const Path& folder, const BuildOptions& options);
+// Its last step, once the programs are in the folder: the records, and a copy of cubench.
+void seal_run(const Run& run);
 
 }  // namespace cubench

@@ -35,6 +35,18 @@ Json encode(const Machine& machine) {
           {"ceilings", machine.ceilings}};
 }
 
+Json encode(const Shard& shard, const Table& table) {
+  Machine place;
+  for (const Machine& machine : table.machines) {
+    if (machine.id == shard.machine) place = machine;
+  }
+  return {{"name", or_null(shard.name)},
+          {"host", or_null(place.host)},
+          {"gpu", or_null(place.gpu)},
+          {"gpu_uuid", or_null(place.gpu_uuid)},
+          {"benchmarks", shard.benchmarks}};
+}
+
 Json encode(const Variant& variant, const Table& table) {
   const auto libraries = table.libraries.find(variant.name);
   return {{"name", variant.name},
@@ -124,6 +136,7 @@ void write_json(std::ostream& out, const Report& report) {
     out << (&row == table.rows.data() ? "\n" : ",\n") << dumped(json);
   }
   out << "\n]";
+  if (!table.shards.empty()) write_members(out, {{"shards", encode_all(table.shards, table)}});
   write_members(out, {{"title", table.title},
                       {"created", or_null(table.created)},
                       {"archs", table.archs},

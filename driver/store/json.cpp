@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "model/order.hpp"
 
 namespace cubench {
 namespace {
@@ -41,6 +42,8 @@ CUBENCH_STORED(GpuState, sm_clock, memory_clock, throttle_reasons, other_process
 CUBENCH_STORED(Trial, benchmark, variant, round, machine, wall, results, unchecked, libraries, gpu, spoiled)
 CUBENCH_STORED(Machine, id, date, host, cpu, gpu, gpu_uuid, arch, driver, driver_cuda, gpus, topology,
                ceilings)
+CUBENCH_STORED(JobOrder, stage, token, shards, sbatch, gpus, budget, jobs, compile_rounds, no_cache)
+CUBENCH_STORED(BuiltShard, cpu, jobs, notes, builds)
 CUBENCH_STORED(TrialLine, machine, trial)
 CUBENCH_STORED(CacheEntry, compile, inputs, search_folders, inputs_hash, output_hash)
 CUBENCH_STORED(Toolkit, nvcc, version, root, ptxas, include_folder, library_folders, profile, parts,
@@ -153,6 +156,8 @@ std::optional<Value> read_cached(const Path& file) {
 CUBENCH_DOCUMENT(Plan)
 CUBENCH_DOCUMENT(std::vector<Build>)
 CUBENCH_DOCUMENT(TrialLine)
+CUBENCH_DOCUMENT(JobOrder)
+CUBENCH_DOCUMENT(BuiltShard)
 CUBENCH_DOCUMENT(CacheEntry)
 CUBENCH_DOCUMENT(Toolkit)
 CUBENCH_DOCUMENT(Tool)

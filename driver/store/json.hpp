@@ -15,7 +15,7 @@ struct TrialLine {
   bool operator==(const TrialLine&) const = default;
 };
 
-// For Plan, std::vector<Build>, TrialLine, CacheEntry, WrappedCall, Toolkit, Tool, Probe and Toolchain.
+// For the types that end json.cpp: Plan, std::vector<Build>, TrialLine, JobOrder, CacheEntry and others.
 template <class Value>
 std::string as_json(const Value& value, bool indented = false);
 

@@ -17,7 +17,20 @@ void check_builds(const Run& run) {
     bad_input("{}: builds.json does not belong to plan.json; build the run again", run.folder.string());
 }
 
-void load_trials(const Path& file, Run& run) {
+void note_shard(const std::string& name, const Trial& trial, std::vector<Shard>& shards) {
+  const auto known = std::find_if(shards.rbegin(), shards.rend(), [&](const Shard& shard) {
+    return shard.name == name && shard.machine == trial.machine;
+  });
+  Shard& shard = known != shards.rend() ? *known : shards.emplace_back(Shard{name, trial.machine, {}});
+  if (shard.benchmarks.empty() || shard.benchmarks.back() != trial.benchmark)
+    append_new(shard.benchmarks, trial.benchmark);
+}
+
+// The file that each benchmark's round was first met in.
+using RoundOwners = std::map<std::pair<std::string, int>, const Path*>;
+
+void load_trials(const Path& file, Run& run, RoundOwners& owners) {
+  const std::string shard = file.stem().string().substr(std::min(file.stem().size(), sizeof "trials"));
   const std::string content = read_file(file);
   size_t number = 0;
   for (size_t start = 0, end = 0; start < content.size(); start = end + 1) {
@@ -26,9 +39,17 @@ void load_trials(const Path& file, Run& run) {
     ++number;
     if (text.empty() || end == content.size()) continue;  // a line without its end was cut short
     auto line = parse_json<TrialLine>(text, formatted("{}:{}", file.string(), number));
-    if (line.trial) run.trials.push_back(std::move(*line.trial));
+    // A shard that was given up for lost can write a round that its successor took too. Only one counts.
+    if (line.trial &&
+        owners.try_emplace({line.trial->benchmark, line.trial->round}, &file).first->second == &file) {
+      note_shard(shard, *line.trial, run.shards);
+      run.trials.push_back(std::move(*line.trial));
+    }
     if (!line.machine) continue;
     // A later record of a machine adds to the earlier one.
+    for (Machine& known : run.machines) {
+      if (known.id == line.machine->id) line.machine->ceilings.merge(known.ceilings);
+    }
     std::erase_if(run.machines, [&](const Machine& known) { return known.id == line.machine->id; });
     run.machines.push_back(std::move(*line.machine));
   }
@@ -67,8 +88,12 @@ Run load_run(const Path& folder) {
   run.builds = parse_json<std::vector<Build>>(read_file(file_in_run(folder, "builds.json")),
                                               (folder / "builds.json").string());
   check_builds(run);
-  for (const Path& file : trial_files(folder))
-    load_trials(file_in_run(folder, file.filename().string()), run);
+  std::vector<Path> files = trial_files(folder);
+  RoundOwners owners;
+  for (Path& file : files) {
+    file = file_in_run(folder, file.filename().string());
+    load_trials(file, run, owners);
+  }
   return run;
 }
 
