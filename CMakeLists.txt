@@ -21,6 +21,7 @@ add_compile_options(-Wall -Wextra -Wshadow "$<$<BOOL:${CUBENCH_WERROR}>:-Werror>
 add_compile_options("-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
 
 add_subdirectory(driver)
+include(packaging/install.cmake)
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

@@ -88,9 +88,13 @@ class NvccCall {
     const bool wants_module = asks("--ptx") || asks("--cubin");
     const Path folder = scratch();
     const Path object = wants_module ? folder / "object.o" : output;
-    const Invocation invocation =
-        invoke_compiler(view_.toolchain, {source, language, flags_, fs::current_path(), object, false},
-                        folder, {kNoTimeout, false});
+    // As for a list of sources, no variant's flag may reach the harness's timer and checks.
+    Toolchain toolchain = view_.toolchain;
+    const bool is_harness = real_path(source).string().ends_with("/benchmarks/harness/runtime.cu");
+    if (is_harness) toolchain.spec = {};
+    const Flags flags = is_harness ? effective_flags(toolchain, given_) : flags_;
+    const Invocation invocation = invoke_compiler(
+        toolchain, {source, language, flags, fs::current_path(), object, false}, folder, {kNoTimeout, false});
     if (wants_module && !invocation.modules.empty()) {
       copy_whole(invocation.modules[0].file(asks("--ptx") ? ".ptx" : ".cubin"), output);
     }

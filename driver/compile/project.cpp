@@ -128,6 +128,7 @@ class Attempt {
                   "-DCMAKE_CUDA_ARCHITECTURES=" + join(archs, ";"),
                   "-DCUDA_TOOLKIT_ROOT_DIR=" + view,
                   "-DCUDAToolkit_ROOT=" + toolchain_.toolkit.root,
+                  "-Dcubench_DIR=" + (data_folder().parent_path() / "cmake/cubench").string(),
                   "-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON"};
     std::copy_if(benchmark_.build_args.begin(), benchmark_.build_args.end(), std::back_inserter(words),
                  [](const std::string& word) { return word.starts_with('-'); });

@@ -1,0 +1,34 @@
+# What `cmake --install` and `cpack` deliver. The folders are fixed, because the program finds its data in
+# ../share/cubench wherever the tree is moved.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS cubench RUNTIME DESTINATION bin)
+install(DIRECTORY benchmarks toolchains DESTINATION share/cubench)
+install(DIRECTORY docs DESTINATION share/doc/cubench)
+install(FILES CHANGELOG.md LICENSE DESTINATION share/doc/cubench)
+
+configure_file(packaging/cubench.1.in cubench.1 @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/cubench.1" DESTINATION share/man/man1)
+
+# The build folder gets the CMake package too, since it is laid out like an installation.
+set(package "${PROJECT_BINARY_DIR}/share/cmake/cubench")
+configure_file(packaging/cubench-config.cmake "${package}/cubench-config.cmake" COPYONLY)
+write_basic_package_version_file("${package}/cubench-config-version.cmake"
+                                 COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+install(DIRECTORY "${package}" DESTINATION share/cmake)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_VENDOR cubench)
+set(CPACK_PACKAGE_FILE_NAME "cubench-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_PACKAGE_DESCRIPTION "cubench builds the same CUDA sources under several nvcc and clang toolchains,
+and tabulates the differences in compile time, machine code and run time.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The cubench project")
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# No dependency on a CUDA toolkit: most come from elsewhere than Debian, and measuring needs none.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, libbenchmark-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, git, make")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang, slurm-client")
+include(CPack)
