@@ -31,6 +31,11 @@ std::vector<bool> choose_shown(const std::vector<Item>& items, const Table& tabl
   // By Interest.
   std::array<size_t, 4> room{0, std::max<size_t>(kMinorLines / lines_each, 2), kChangedLines / lines_each,
                              items.size()};
+  // Nearly all kernels differ between two compilers, so the minor ones only fill a short list.
+  if (!items.empty() && items[0].first().section == Section::code) {
+    size_t& minor = room[static_cast<size_t>(Interest::minor)];
+    minor -= std::min<size_t>(minor, std::ranges::count(ranks, Interest::changed, &Rank::interest));
+  }
   order.resize(std::min(order.size(), layout.most_lines / lines_each));
   std::vector<bool> shown(items.size());
   for (const size_t i : order) {

@@ -82,6 +82,19 @@ Cell value_cell(const Item& item, const std::string& metric, const std::string& 
   return cell;
 }
 
+// A kernel's parameters can take three lines and seldom tell it from another.
+std::string without_long_parameters(const std::string& name) {
+  constexpr size_t kOneLine = 78;
+  const size_t close = name.rfind(')');
+  if (name.size() <= kOneLine || close == std::string::npos) return name;
+  int depth = 0;
+  for (size_t at = close; at > 0; --at) {
+    depth += name[at] == ')' ? 1 : name[at] == '(' ? -1 : 0;
+    if (depth == 0) return name.substr(0, at) + "(..." + name.substr(close);
+  }
+  return name;
+}
+
 void drop_empty_columns(Grid& grid) {
   for (size_t i = grid.columns.size(); i-- > 0;) {
     const auto fills = [&](const Block& block) {
@@ -105,6 +118,9 @@ class GridMaker {
     follows_ = follows;
     one_benchmark_ = std::ranges::all_of(
         table_.rows, [&](const Row& row) { return row.benchmark == table_.rows[0].benchmark; });
+    // A link has one phase, which the compile times already show.
+    if (follows && layout_.fold)
+      std::erase_if(items, [](const Item& item) { return item.first().item == kLinkItem; });
     choose_metrics(items);
     if (metrics_.empty()) return {};
     const Strings folded = fold_items(items, table_, layout_, spec_.subject);
@@ -182,8 +198,9 @@ class GridMaker {
   }
 
   [[nodiscard]] std::string label(const Item& item) const {
-    const std::string text =
-        shortened(one_benchmark_ ? item.first().item : label_of(item.first()), layout_.longest_label);
+    std::string text = one_benchmark_ ? item.first().item : label_of(item.first());
+    if (layout_.fold && item.first().section == Section::code) text = without_long_parameters(text);
+    text = shortened(text, layout_.longest_label);
     return text.empty() ? "(no name)" : text;
   }
 
@@ -314,6 +331,12 @@ std::vector<Grid> grids_of(const Table& table, const Layout& layout) {
     if (grid.blocks.empty() && grid.remarks.empty()) continue;
     grids.push_back(std::move(grid));
     shown = spec.section;
+  }
+  // A failed build explains the gaps in the other grids.
+  const auto failed_build = [](const Row& row) { return row.section == Section::compile && is_broken(row); };
+  const auto compile = std::ranges::find(grids, "compile", &Grid::id);
+  if (layout.fold && compile != grids.end() && std::ranges::any_of(table.rows, failed_build)) {
+    std::rotate(grids.begin(), compile, compile + 1);
   }
   return grids;
 }

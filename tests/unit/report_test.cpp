@@ -166,6 +166,17 @@ TEST(Folding, KeepsChangesFailuresAndCauses) {
   EXPECT_THAT(printed(table, {.all = true}), HasSubstr("steady49"));
 }
 
+TEST(Folding, PutsAFailedBuildFirstAndShortensLongKernels) {
+  Table table = table_of({"a"});
+  add(table, Section::compile, "k.cu", 0, "cpu_time", "s", std::nullopt).verdict = Verdict::failed;
+  const std::string kernel = formatted("void k<(Mode)1>(void (*)(int), {:T<80})", "");
+  add(table, Section::code, kernel, 0, "registers", "", 32);
+  const std::string text = printed(table);
+  EXPECT_LT(text.find("Compile time"), text.find("Machine code"));
+  EXPECT_THAT(text, HasSubstr("void k<(Mode)1>(...)"));
+  EXPECT_THAT(printed(table, {.all = true, .width = 200}), HasSubstr(kernel));
+}
+
 TEST(Markdown, FitsAPullRequestComment) {
   Table table = table_of({"a", "b"});
   for (int i = 0; i < 3000; ++i)

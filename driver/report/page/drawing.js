@@ -165,7 +165,7 @@ function ratioAxis(ratios, threshold) {
   const high = Math.max(most(ratios.map(stretch)), 0.6) + 0.15;
   const at = (ratio) => (stretch(ratio) - low) / (high - low);
   const round = [
-    1, 2, 0.5, 1.1, 0.9, 10, 0.1, 1.05, 0.95, 1.02, 0.98, 1.25, 0.75, 5, 1.5, 1.01, 0.99, 100, 1.002, 0.998,
+    1, 2, 0.5, 1.1, 0.9, 10, 0.1, 1.05, 0.95, 1.02, 0.98, 1.2, 0.8, 5, 1.5, 1.01, 0.99, 100, 1.002, 0.998,
   ];
   return {
     at,

@@ -110,7 +110,7 @@ class TableView {
     const name = nameOf(block);
     const nameCell = html(
       "td",
-      { class: "name", rowspan: block.lines.length, title: name },
+      { class: name.length > 50 ? "name long" : "name", rowspan: block.lines.length, title: name },
       name.length > 200 ? `${name.slice(0, 200)}…` : name,
     );
     const rows = block.lines.map((line, position) =>
