@@ -61,7 +61,7 @@ void add_collective(const std::string& operation, Collective collective) {
 
 CUBENCH_CASES() {
   const Sizes quick_to_pin = {"33554432"};
-  add_local("engine", move_by_engine, quick_to_pin, quick_to_pin);
+  add_local("engine", move_by_engine, quick_to_pin, {});
   add_local("plain", kPlainMover, {}, {});
   add_local("tuned", kTunedMover, quick_to_pin, {});
   cubench::add("pageable_to_device/engine/u8", run_pageable_to_device, {}, size_sweep());

@@ -65,11 +65,11 @@ CUBENCH_CASES() {
   longest.emplace_back(kBeyondInt32);
   add_sums<std::int32_t>({kHeadlineSum}, longest);
   add_sums<std::int64_t>({}, all_sum_sizes());
-  add_sums<float>({}, all_sum_sizes());
+  add_sums<float>({"1000000"}, all_sum_sizes());
   add_sums<double>({"67108864"}, all_sum_sizes());
 
   add_all_offsets<std::int8_t>({}, all_offsets_sizes());
-  add_all_offsets<std::int16_t>({}, all_offsets_sizes());
+  add_all_offsets<std::int16_t>({"20000000"}, all_offsets_sizes());
   add_all_offsets<std::int32_t>({kHeadlineOffsets}, other_offsets_sizes());
   add_all_offsets<std::int64_t>({}, all_offsets_sizes());
   add_offsets<std::int32_t>("hillis_steele", plain::prepare_hillis_steele<std::int32_t>, {},

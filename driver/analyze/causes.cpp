@@ -76,9 +76,11 @@ void add_arithmetic_causes(const Kernel& before, const Kernel& after, Strings& c
     if (more(exact) && lost(approximate))
       causes.push_back(formatted("{} is no longer approximate", operation));
   }
+  if (lost("fma") && gained("unfusable")) causes.emplace_back("multiply and add are not fused");
+  if (gained("fma") && lost("unfusable")) causes.emplace_back("multiply and add are fused");
   for (const auto& [feature, thing] : {std::pair{"trigonometry.approximate", "approximate sin and cos"},
                                        {"ftz", "denormals flushed to zero"},
-                                       {"fma", "fused multiply-add"},
+
                                        {"f64", "double-precision arithmetic"},
                                        {"call", "a call that is not inlined"}}) {
     if (gained(feature)) causes.push_back(formatted("gains {}", thing));

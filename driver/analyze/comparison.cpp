@@ -12,8 +12,7 @@ void describe_times(Row& row, const Sample& times) {
   if (times.size() > 1) row.spread = spread(times);
 }
 
-std::optional<size_t> compare_times(Row& row, const Sample& ratios, const SequentialTest& test,
-                                    double threshold) {
+void compare_times(Row& row, const Sample& ratios, const SequentialTest& test, double threshold) {
   static constexpr std::array kVerdicts{Verdict::faster, Verdict::slower, Verdict::same, Verdict::undecided};
   const Estimate estimate = test.estimate(ratios);
   row.ratio = estimate.ratio;
@@ -22,7 +21,7 @@ std::optional<size_t> compare_times(Row& row, const Sample& ratios, const Sequen
     row.high = estimate.interval->high;
   }
   row.verdict = kVerdicts[static_cast<size_t>(classify(estimate.interval, threshold))];
-  return row.verdict == Verdict::undecided ? test.rounds_to_decide(ratios, threshold) : std::nullopt;
+  if (row.verdict == Verdict::undecided) row.rounds_needed = test.rounds_to_decide(ratios, threshold);
 }
 
 void compare_exactly(Row& row, std::optional<double> baseline) {

@@ -12,10 +12,8 @@ SequentialTest shared_test(double risk, size_t comparisons);
 // Sets the row's value, spread and rounds.
 void describe_times(Row& row, const Sample& times);
 
-// Sets the row's ratio, interval and verdict. For `undecided` it returns the rounds in all that should decide
-// it, or nothing where no practical number would.
-std::optional<size_t> compare_times(Row& row, const Sample& ratios, const SequentialTest& test,
-                                    double threshold);
+// Sets the row's ratio, interval, verdict and rounds needed.
+void compare_times(Row& row, const Sample& ratios, const SequentialTest& test, double threshold);
 
 // Sets the ratio of a figure that needs no interval.
 void compare_exactly(Row& row, std::optional<double> baseline);

@@ -53,9 +53,9 @@ struct ItemRows {
       compare_exactly(row, median(base_times));
       row.verdict = Verdict::undecided;
     } else {
-      const std::optional<size_t> needed = compare_times(row, ratios, test, run.plan.settings.threshold);
-      advice = needed ? formatted("--compile-rounds {} should decide it", *needed)
-                      : "too noisy for this --threshold";
+      compare_times(row, ratios, test, run.plan.settings.threshold);
+      advice = row.rounds_needed ? formatted("--compile-rounds {} should decide it", *row.rounds_needed)
+                                 : "too noisy for this --threshold";
     }
     if (row.verdict == Verdict::undecided) row.note += (row.note.empty() ? "" : "; ") + advice;
   }

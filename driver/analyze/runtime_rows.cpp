@@ -92,8 +92,8 @@ class RuntimeRows {
     } else if (base.status != Status::ok || ratios.empty()) {
       row.note = "the baseline has no time to compare with";
     } else {
-      const std::optional<size_t> needed = compare_times(row, ratios, test_, run_.plan.settings.threshold);
-      if (row.verdict == Verdict::undecided) row.note = advice(rounds, ratios.size(), needed);
+      compare_times(row, ratios, test_, run_.plan.settings.threshold);
+      if (row.verdict == Verdict::undecided) row.note = advice(rounds, ratios.size(), row.rounds_needed);
       if (row.verdict == Verdict::faster || row.verdict == Verdict::slower)
         row.note = causes(rounds, variant);
     }

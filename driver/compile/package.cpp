@@ -111,7 +111,7 @@ void package_program(const BuildJob& job, size_t benchmark_index, size_t variant
 }
 
 bool uses_one_stream(const std::vector<Path>& objects) {
-  static const Pattern more(R"(StreamCreate|cudaGraph|_pt[sd][sz]$|find_symbol|dlopen|^(cu(?!da)|nccl|nv))");
+  static const Pattern more(R"(StreamCreate|cudaGraph|_pt[sd][sz]$|find_symbol|^(cu(?!da)|nccl|nv))");
   return std::all_of(objects.begin(), objects.end(), [](const Path& path) {
     const std::optional<ElfFile> object = ElfFile::open(path);
     return object && !more.found_in(join(object->symbols().undefined, "\n"));

@@ -48,6 +48,7 @@ void count_arithmetic(const Strings& parts, Mix& mix) {
   if (operation == "sin" || operation == "cos") ++mix["trigonometry.approximate"];
   if (arithmetic && has(parts, "ftz") && !approximate) ++mix["ftz"];
   if (operation == "fma") ++mix["fma"];
+  if (operation == "mul" && has(parts, "rn")) ++mix["unfusable"];  // ptxas fuses the others
 }
 
 // The span of each loop, as the positions of a label and of a later branch to it. clang also lays out a loop

@@ -6,7 +6,7 @@
 namespace cubench {
 
 // Features are ld.SPACE.BITS and st.SPACE.BITS for global and local memory; sqrt.* and division.* (exact or
-// approximate, in single precision); trigonometry.approximate, ftz, fma, f64, call; and these two.
+// approximate, in single precision); trigonometry.approximate, ftz, fma, unfusable, f64, call; and these two.
 constexpr std::string_view kParameterCopies = "parameter_copy";  // stores of a parameter to local memory
 constexpr std::string_view kLocalLoops = "local_loop";           // innermost loops that use local memory
 

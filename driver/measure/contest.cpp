@@ -27,7 +27,7 @@ std::vector<Slice> missing_ceilings(const Trials& trials, const Machine& machine
   }
   std::vector<Slice> slices;
   for (const std::string& name : names) {
-    if (!machine.ceilings.contains(name)) slices.push_back({std::string(kCeilingPrefix) + name, 3});
+    if (!machine.ceilings.contains(name)) slices.push_back({std::string(kCeilingPrefix) + name, 3, true});
   }
   return slices;
 }
@@ -179,14 +179,16 @@ std::string Contest::take_round(Station& station, Clock::time_point deadline) {
               station.gpu,
               station.monitor,
               deadline,
-              station.use_tracer};
+              station.use_tracer,
+              run_.plan.settings.threshold};
   std::shuffle(round.turns.begin(), round.turns.end(), random);
   const auto is_harness = [](const Turn& turn) { return turn.site->build.kind == ProgramKind::harness; };
   if (std::none_of(round.turns.begin(), round.turns.end(), is_harness)) {
     take_program_round(round);
   } else if (!std::all_of(round.turns.begin(), round.turns.end(), is_harness)) {
     bad_input("{} is on the harness under some variants only, so they cannot be compared", benchmark().name);
-  } else if (!take_harness_round(round)) {
+  } else if (!(harness_ ? *harness_ : harness_.emplace()).take(round, agenda_.rounds_left)) {
+    harness_.reset();
     station.use_tracer = false;  // one timer for all
     return take_round(station, deadline);
   }
@@ -196,6 +198,7 @@ std::string Contest::take_round(Station& station, Clock::time_point deadline) {
   for (std::vector<Turn>* turns : {&round.turns, &blocked}) {
     for (Turn& turn : *turns) record(turn, number, station);
   }
+  if (!spoiled.empty()) harness_.reset();  // so that only other users' processes are on the GPU
   agenda_ = plan_round(run_, benchmark_, runnable_, trials_);
   return spoiled;
 }

@@ -4,6 +4,7 @@
 #include <deque>
 #include <memory>
 
+#include "measure/harness_round.hpp"
 #include "measure/slices.hpp"
 
 namespace cubench {
@@ -33,7 +34,10 @@ class Contest {
   // Takes a round and writes its trials. Returns why it is spoiled; "" if it counts.
   std::string take_round(Station& station, Clock::time_point deadline);
   // Frees what taking rounds needed.
-  void rest() { sites_.clear(); }
+  void rest() {
+    harness_.reset();
+    sites_.clear();
+  }
 
  private:
   void prepare(const Station& station);
@@ -48,6 +52,7 @@ class Contest {
   std::deque<Trial> own_trials_;
   Agenda agenda_;
   std::vector<std::unique_ptr<Site>> sites_;  // by variant; null where there is no program
+  std::optional<HarnessRounds> harness_;
 };
 
 }  // namespace cubench

@@ -64,7 +64,8 @@ Gpu describe_gpu(const SharedLibrary& cuda, int ordinal) {
   gpu.name = name.data();
   gpu.uuid = uuid_text(instance, instance == card ? "GPU" : "MIG");
   gpu.arch = formatted("sm_{}{}", attribute(kMajor), attribute(kMinor));
-  gpu.shareable = attribute(kComputeMode) == 0 && memory >= 12'000'000'000;  // a context takes up to 0.5 GB
+  // A context takes up to 0.6 GB, and together they may take an eighth of the memory.
+  if (attribute(kComputeMode) == 0) gpu.most_contexts = std::clamp<size_t>(memory / 8 / 600'000'000, 1, 12);
   gpu.peak_bandwidth = 2 * 1e3 * attribute(kMemoryClockRate) * attribute(kMemoryBusWidth) / 8;
   gpu.peak_flops = kMostOperationsPerCycle * 1e3 * attribute(kClockRate) * attribute(kMultiprocessors);
   gpu.l2_bytes = attribute(kL2CacheSize);

@@ -9,7 +9,7 @@ struct Gpu {
   std::string name;
   std::string uuid;  // as CUDA_VISIBLE_DEVICES takes it
   std::string arch;
-  bool shareable = true;  // several processes can hold a context on it
+  size_t most_contexts = 1;  // that cubench lets wait on it at once
   // Physical limits; 0 where unknown.
   double peak_bandwidth = 0;
   double peak_flops = 0;

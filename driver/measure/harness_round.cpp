@@ -1,146 +1,123 @@
-#include <deque>
+#include "measure/harness_round.hpp"
 
-#include "base/format.hpp"
-#include "measure/protocol.hpp"
-#include "measure/round.hpp"
+#include <random>
+
+#include "measure/slices.hpp"
 #include "store/run_folder.hpp"
 
 namespace cubench {
 namespace {
 
-// Starting them together overlaps what little of start-up is not serial. Each holds a context meanwhile.
-constexpr size_t kMostWaiting = 8;
+// One hardware queue halves the time to make a context, and one stream cannot use more.
+bool needs_one_queue(const Turn& turn) {
+  return turn.site->build.one_stream || std::all_of(turn.slices.begin(), turn.slices.end(),
+                                                    [](const Slice& slice) { return slice.one_stream; });
+}
 
-// The program of one turn.
-class Conversation {
- public:
-  Conversation(const Round& round, Turn& turn, const Command& command)
-      : round_(round), turn_(turn), command_(command) {
-    process_.emplace(command_, true);
-  }
-
-  // The program's timer, or "" if it ended first.
-  std::string await_ready() {
-    const Strings fields = next_message();
-    return fields.size() == 2 && fields[0] == "ready" ? fields[1] : "";
-  }
-
-  // A fault spoils a process for good, so the cases after it get a new one.
-  void take_slices(const std::string& timer) {
-    bool ready = !timer.empty();
-    while (ready && converse() && answered() < turn_.slices.size()) {
-      finish();
-      process_.emplace(command_, true);
-      ready = await_ready() == timer;
-    }
-    if (answered() == turn_.slices.size()) return;
-    const std::string cause = first_error(finish());
-    while (answered() < turn_.slices.size())
-      fail_next(cause.empty() ? "the program ended before its cases" : cause);
-  }
-
-  void let_go() { process_->close_input(); }
-
-  Finished finish() {
-    Finished finished = process_->finish();
-    if (finished.failure.starts_with("timed out") && Clock::now() >= round_.deadline) throw OutOfTime{};
-    return finished;
-  }
-
- private:
-  [[nodiscard]] size_t answered() const { return turn_.trial.results.size(); }
-
-  void fail_next(const std::string& cause) {
-    turn_.trial.results.push_back(without_time(turn_.slices[answered()].name, Status::failed, cause));
-  }
-
-  // Empty once the program has ended.
-  Strings next_message() {
-    process_->set_timeout(round_.command_for(turn_).timeout);
-    while (const std::optional<std::string> line = process_->read_line()) {
-      if (Strings fields = message_fields(*line); !fields.empty()) return fields;
-    }
-    return {};
-  }
-
-  void request(size_t slice) {
-    const bool more = slice < turn_.slices.size();
-    process_->send(
-        more ? formatted("{} {} {}\n", round_.seed, turn_.slices[slice].launches, turn_.slices[slice].name)
-             : "0 0 \n");
-  }
-
-  // Returns whether any case got a result.
-  bool converse() {
-    const size_t before = answered();
-    bool begun = false;
-    request(answered());
-    for (Strings fields = next_message(); !fields.empty(); fields = next_message()) {
-      if (fields[0] == "done") return answered() > before;
-      if (fields[0] == "library" && fields.size() == 2) append_new(turn_.trial.libraries, fields[1]);
-      if (fields[0] == "begin") begun = true;
-      if (fields[0] != "result" || answered() == turn_.slices.size()) continue;
-      CaseResult result = parse_result(fields);
-      result.name = turn_.slices[answered()].name;
-      turn_.trial.results.push_back(std::move(result));
-      begun = false;
-      request(answered());
-    }
-    if (begun && answered() < turn_.slices.size()) {
-      Finished finished = finish();
-      finished.output.clear();
-      fail_next(finished.ok() ? "the program exited in the middle of the case" : first_error(finished));
-    }
-    return answered() > before;
-  }
-
-  const Round& round_;
-  Turn& turn_;
-  const Command& command_;
-  std::optional<Process> process_;
-};
-
-std::vector<Command> commands_for(const Round& round) {
-  // One hardware queue halves the time to make a context, and one stream cannot use more.
-  const bool one_stream = std::all_of(round.turns.begin(), round.turns.end(),
-                                      [](const Turn& turn) { return turn.site->build.one_stream; });
-  std::vector<Command> commands;
+std::map<const Site*, Command> commands_for(const Round& round) {
+  const bool one_queue = std::all_of(round.turns.begin(), round.turns.end(), needs_one_queue);
+  std::map<const Site*, Command> commands;
   std::vector<Command*> pointers;
-  commands.reserve(round.turns.size());
   for (const Turn& turn : round.turns) {
-    Command& command = commands.emplace_back(round.command_for(turn));
+    Command& command = commands[turn.site] = turn.site->command;
     command.words.emplace_back("--cubench_trial");
     command.environment.erase("CUBENCH_TRACER");
     if (round.use_tracer) command.environment["CUBENCH_TRACER"] = turn.site->plain_name(kTracerFile);
-    if (one_stream) command.environment.emplace("CUDA_DEVICE_MAX_CONNECTIONS", "1");
+    if (one_queue) command.environment.emplace("CUDA_DEVICE_MAX_CONNECTIONS", "1");
     pointers.push_back(&command);
   }
   equalize_environments(pointers);
   return commands;
 }
 
+// A case's first slice shows its noise, and is taken again if it was too short for that.
+CaseResult take_slice(HarnessProgram& program, Slice slice, const Round& round) {
+  CaseResult result = program.take(slice, round.seed);
+  if (slice.launches != 0 || result.status != Status::ok) return result;
+  slice.launches = launches_for(result.time, result.noise, round.threshold, false);
+  return slice.launches > 2 * result.launches ? program.take(slice, round.seed) : result;
+}
+
 }  // namespace
 
-bool take_harness_round(Round& round) {
-  const std::vector<Command> commands = commands_for(round);
-  const size_t together = round.gpu == nullptr || round.gpu->shareable ? kMostWaiting : 1;
-  for (size_t first = 0; first < round.turns.size(); first += together) {
-    const Clock::time_point start = Clock::now();
-    const size_t count = std::min(together, round.turns.size() - first);
-    std::deque<Conversation> conversations;
-    for (size_t i = first; i < first + count; ++i)
-      conversations.emplace_back(round, round.turns[i], commands[i]);
-    Strings timers;
-    for (Conversation& conversation : conversations) timers.push_back(conversation.await_ready());
-    if (round.use_tracer && has(timers, "events")) return false;
-    for (size_t i = 0; i < count; ++i) {
-      conversations[i].take_slices(timers[i]);
-      round.turns[first + i].trial.gpu = round.monitor.read(count);
+HarnessRounds::~HarnessRounds() {
+  for (HarnessProgram* program : all_programs()) program->let_go();
+}
+
+std::vector<HarnessProgram*> HarnessRounds::all_programs() const {
+  std::vector<HarnessProgram*> all;
+  for (const auto& program : spent_) all.push_back(program.get());
+  for (const auto& [site, programs] : waiting_) {
+    for (const auto& program : programs) all.push_back(program.get());
+  }
+  return all;
+}
+
+bool HarnessRounds::start(const Round& round, std::span<Turn> turns, size_t each) {
+  const Clock::time_point begun = Clock::now();
+  for (HarnessProgram* program : all_programs()) program->let_go();
+  for (HarnessProgram* program : all_programs()) program->finish();
+  spent_.clear();
+  waiting_.clear();
+  const std::map<const Site*, Command> commands = commands_for(round);
+  for (size_t i = 0; i < each; ++i) {
+    for (const Turn& turn : turns) {
+      waiting_[turn.site].push_back(std::make_unique<HarnessProgram>(commands.at(turn.site), round.deadline));
     }
-    for (Conversation& conversation : conversations) conversation.let_go();
-    for (Conversation& conversation : conversations) conversation.finish();
-    for (size_t i = first; i < first + count; ++i)
-      round.turns[i].trial.wall = since(start) / static_cast<double>(count);
+  }
+  bool one_timer = true;
+  for (HarnessProgram* program : all_programs()) {
+    one_timer = (program->await_ready() != "events" || !round.use_tracer) && one_timer;
+  }
+  start_time_ = since(begun) / static_cast<double>(each * turns.size());
+  return one_timer;
+}
+
+// Case by case, so that the two times of a pair are taken milliseconds apart.
+void HarnessRounds::measure(const Round& round, std::span<Turn> turns) {
+  const Clock::time_point begun = Clock::now();
+  Strings names;
+  std::vector<std::pair<Turn*, HarnessProgram*>> players;
+  for (Turn& turn : turns) {
+    for (const Slice& slice : turn.slices) append_new(names, slice.name);
+    Programs& programs = waiting_[turn.site];
+    players.emplace_back(&turn, spent_.emplace_back(std::move(programs.front())).get());
+    programs.pop_front();
+  }
+  std::mt19937_64 random(round.seed);
+  for (const std::string& name : names) {
+    std::shuffle(players.begin(), players.end(), random);
+    for (const auto& [turn, program] : players) {
+      const auto slice = std::find_if(turn->slices.begin(), turn->slices.end(),
+                                      [&](const Slice& one) { return one.name == name; });
+      if (slice == turn->slices.end()) continue;
+      turn->trial.results.push_back(take_slice(*program, *slice, round));
+      if (slice + 1 != turn->slices.end()) continue;
+      const std::vector<HarnessProgram*> all = all_programs();
+      turn->trial.gpu = round.monitor.read(
+          std::count_if(all.begin(), all.end(), std::mem_fn(&HarnessProgram::holds_context)));
+    }
+  }
+  for (const auto& [turn, program] : players) {
+    turn->trial.libraries = program->conclude();
+    turn->trial.wall = start_time_ + (since(begun) / static_cast<double>(turns.size()));
+  }
+}
+
+bool HarnessRounds::take(Round& round, size_t ahead) {
+  const size_t together = round.gpu != nullptr ? round.gpu->most_contexts : 2;
+  for (size_t first = 0; first < round.turns.size(); first += together) {
+    const std::span<Turn> turns =
+        std::span(round.turns).subspan(first, std::min(together, round.turns.size() - first));
+    const bool ready = std::none_of(turns.begin(), turns.end(),
+                                    [&](const Turn& turn) { return waiting_[turn.site].empty(); });
+    // Until the cases are known to use one stream, a process is too dear to start early.
+    const bool known = std::all_of(turns.begin(), turns.end(), [](const Turn& turn) {
+      return needs_one_queue(turn) || turn.slices[0].launches != 0;
+    });
+    const size_t each = known ? std::max<size_t>(1, std::min(ahead, together / round.turns.size())) : 1;
+    if (!ready && !start(round, turns, each)) return false;
+    measure(round, turns);
   }
   return true;
 }

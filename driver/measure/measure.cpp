@@ -19,7 +19,6 @@ namespace {
 // What each benchmark gets when no --budget is given.
 constexpr Seconds kUsualTime{60};
 constexpr int kLeastRounds = 3;
-constexpr int kMostRounds = 60;
 
 // Returns how many idle processes are on the GPU.
 unsigned await_quiet(const Monitor& monitor, const Gpu& gpu) {

@@ -32,7 +32,7 @@ CaseResult parse_result(const Strings& fields) {
   if (*status != Status::ok) return result;
   const std::optional<Sample> amounts = numbers_in(fields[6]);
   const std::optional<Sample> seconds = numbers_in(fields[7]);
-  if (!amounts || amounts->size() != 3 || !seconds || seconds->empty() || midmean(*seconds) <= 0)
+  if (!amounts || amounts->size() != 4 || !seconds || seconds->empty() || midmean(*seconds) <= 0)
     return malformed;
   result.timer = fields[4];
   result.time = Seconds(midmean(*seconds));
@@ -40,6 +40,7 @@ CaseResult parse_result(const Strings& fields) {
   result.launches = std::ssize(*seconds);
   std::tie(result.bytes, result.flops, result.bus_bytes) =
       std::tie((*amounts)[0], (*amounts)[1], (*amounts)[2]);
+  result.streams = static_cast<int>(std::min((*amounts)[3], 1e6));
   if (result.bytes > 0) result.link = fields[5];
   result.kernels = split(fields[8], ' ');
   return result;

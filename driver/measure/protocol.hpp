@@ -4,7 +4,7 @@
 // own.
 //   ready TIMER           its context exists; TIMER is cupti or events
 //   begin NAME            for each line "SEED LAUNCHES NAME" that it reads, until one with no name
-//   result NAME STATUS MESSAGE TIMER LINK "BYTES FLOPS BUS_BYTES" "SECONDS..." "KERNELS..."
+//   result NAME STATUS MESSAGE TIMER LINK "BYTES FLOPS BUS_BYTES STREAMS" "SECONDS..." "KERNELS..."
 //   library PATH          for each that it has loaded
 //   done                  early after a GPU fault; it exits when its input ends
 #pragma once

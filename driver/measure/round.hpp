@@ -12,6 +12,7 @@ namespace cubench {
 struct Slice {
   std::string name;
   std::int64_t launches = 0;  // 0: the harness chooses
+  bool one_stream = false;    // as its earlier trials show
 };
 
 // One variant's part in a round.
@@ -29,6 +30,7 @@ struct Round {
   const Monitor& monitor;
   Clock::time_point deadline;
   bool use_tracer;
+  double threshold;
 
   // The site's command, with a time-out that ends at the deadline.
   [[nodiscard]] Command command_for(const Turn& turn) const {
@@ -41,8 +43,6 @@ struct Round {
 // Thrown when the deadline cuts a process short. The round does not count.
 struct OutOfTime {};
 
-// Returns false, having measured nothing, if some program cannot use the tracer though others might.
-bool take_harness_round(Round& round);
 void take_program_round(Round& round);
 
 }  // namespace cubench

@@ -13,6 +13,13 @@ namespace {
 
 // For a time that has nothing to be compared with.
 constexpr int kRoundsAlone = 5;
+constexpr int kStubbornAfter = 12;
+
+// With no --budget, a case leaves once it is plain that the rounds allowed will not decide it.
+bool is_hopeless(const Row& row, const Settings& settings) {
+  return !settings.budget && row.rounds >= 2 * kStubbornAfter &&
+         row.rounds_needed.value_or(SIZE_MAX) > 2 * size_t{kMostRounds};
+}
 
 std::set<std::string> open_cases(const Run& run, const Rows& rows) {
   const std::vector<Rule> rules = parse_rules(run.plan.settings.fail_on);
@@ -23,8 +30,8 @@ std::set<std::string> open_cases(const Run& run, const Rows& rows) {
   std::set<std::string> open;
   for (const Row& row : rows) {
     const bool only_spoiled = row.verdict == Verdict::skipped && row.note == kNoUnspoiledRound;
-    const bool wants_more =
-        row.verdict == Verdict::undecided || only_spoiled || (row.value && row.rounds < kRoundsAlone);
+    const bool wants_more = (row.verdict == Verdict::undecided && !is_hopeless(row, run.plan.settings)) ||
+                            only_spoiled || (row.value && row.rounds < kRoundsAlone);
     if (row.metric == "time" && !row.secondary && wants_more) open.insert(row.item);
     for (const Rule& rule : rules) {
       const bool chosen =
@@ -38,30 +45,35 @@ std::set<std::string> open_cases(const Run& run, const Rows& rows) {
   return open;
 }
 
-// Enough launches to bring the slice's own error to a tenth of the threshold, as far as the time allows. A
-// process costs a tenth of a second to start, so a slice may take a part of that; more for a stubborn case.
-std::int64_t launches_for(const CaseRounds& rounds, double threshold, size_t open) {
-  constexpr double kFlushSeconds = 40e-6;
-  constexpr size_t kStubbornAfter = 12;
+Slice slice_for(const CaseRounds& rounds, double threshold) {
+  Slice slice{rounds.name, 0, true};
   double noise = 0;
-  double seconds = 0;
+  Seconds time{};
   size_t taken = 0;
   for (const Series& series : rounds.variants) {
-    if (series.status != Status::ok || series.noises.empty()) continue;
+    if (series.status != Status::ok) continue;
+    slice.one_stream = slice.one_stream && series.latest.streams == 1;
+    if (series.noises.empty()) continue;
     noise = std::max(noise, mean(series.noises));
-    seconds = std::max(seconds, series.latest.time.count());
+    time = std::max(time, series.latest.time);
     taken = std::max(taken, series.times.size());
   }
-  if (seconds == 0) return 0;
-  const bool stubborn = taken >= kStubbornAfter;
-  const double allowed = std::max(0.004, 0.03 / static_cast<double>(open)) * (stubborn ? 4 : 1);
-  const double affordable = allowed / (seconds + kFlushSeconds);
-  const double wanted = std::max(std::pow(noise / (threshold / 10), 2), 6.0) * (stubborn ? 4 : 1);
-  const double least = seconds < 0.02 || (stubborn && seconds < 0.2) ? 3 : 1;
-  return static_cast<std::int64_t>(std::ceil(std::max(std::min(wanted, affordable), least)));
+  if (time.count() > 0) slice.launches = launches_for(time, noise, threshold, taken >= kStubbornAfter);
+  return slice;
 }
 
 }  // namespace
+
+// A process costs a tenth of a second to start, so a noisy case may take a part of that.
+std::int64_t launches_for(Seconds time, double noise, double threshold, bool stubborn) {
+  constexpr Seconds kFlush{40e-6};
+  constexpr Seconds kShortestSlice{1e-3};  // averages out the timer's tick
+  constexpr Seconds kLongestSlice{0.025};
+  const double effort = stubborn ? 2 : 1;
+  const double wanted =
+      std::max({std::pow(noise / (threshold / 5), 2), kShortestSlice / (time + kFlush), 3.0});
+  return static_cast<std::int64_t>(std::ceil(effort * std::min(wanted, kLongestSlice / (time + kFlush))));
+}
 
 Agenda plan_round(const Run& run, size_t benchmark, size_t runnable, const Trials& trials) {
   const size_t variants = run.plan.variants.size();
@@ -99,10 +111,12 @@ Agenda plan_round(const Run& run, size_t benchmark, size_t runnable, const Trial
       const Series& series = rounds.variants[variant];
       passes = passes || series.status == Status::ok;
       if (!open.contains(rounds.name) || series.status != Status::ok) continue;
-      slices.push_back({rounds.name, launches_for(rounds, run.plan.settings.threshold, open.size())});
-      const size_t first_look = test.look(0);
-      agenda.rounds_left =
-          std::max(agenda.rounds_left, std::max(first_look, series.times.size() + 3) - series.times.size());
+      slices.push_back(slice_for(rounds, run.plan.settings.threshold));
+      size_t look = 0;
+      while (test.look(look) <= series.times.size()) ++look;
+      const size_t next =
+          variants > 1 ? test.look(look) : std::max<size_t>(kRoundsAlone, series.times.size());
+      agenda.rounds_left = std::max(agenda.rounds_left, next - series.times.size());
     }
     if (kind == ProgramKind::none) continue;
     if (kind != ProgramKind::harness && any_new && passes) {

@@ -46,8 +46,9 @@ struct Row {
 
   std::optional<double> spread;  // half the range of the rounds' values, relative to `value`
   int rounds = 0;
-  bool cached = false;     // a compile figure from an earlier build
-  bool secondary = false;  // as in CaseResult
+  std::optional<size_t> rounds_needed;  // in all, for `undecided`; nothing if no practical number would do
+  bool cached = false;                  // a compile figure from an earlier build
+  bool secondary = false;               // as in CaseResult
 };
 
 enum class GateOutcome { passed, tripped, unchecked };
@@ -81,7 +82,7 @@ struct Table {
   std::map<std::string, Strings> libraries;  // that each variant's programs loaded
   std::string baseline;
   double threshold = 0.01;
-  Strings timers;  // as in CaseResult
+  Strings timers;      // as in CaseResult
   std::string method;  // how the intervals were found, where not from paired rounds
 
   Strings warnings;    // what a reader must know before the numbers

@@ -19,6 +19,7 @@ struct CaseResult {
   Seconds time{};
   double noise = 0;  // the standard deviation of one launch, relative to `time`
   std::int64_t launches = 0;
+  int streams = 0;   // that its timed work used; 0 if unknown
   std::string link;  // memory, host or peer: what carries `bytes`
   double bytes = 0;
   double flops = 0;

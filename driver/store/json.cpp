@@ -36,8 +36,8 @@ CUBENCH_STORED(Compile, source, error, cached, batch, samples, size, kernels, fl
 CUBENCH_STORED(Library, name, file, hash)
 CUBENCH_STORED(Build, benchmark, variant, error, compiles, notes, kind, folder, program, program_hash, cases,
                full_cases, one_stream, libraries, library_folders)
-CUBENCH_STORED(CaseResult, name, status, message, timer, time, noise, launches, link, bytes, flops, bus_bytes,
-               kernels, secondary)
+CUBENCH_STORED(CaseResult, name, status, message, timer, time, noise, launches, streams, link, bytes, flops,
+               bus_bytes, kernels, secondary)
 CUBENCH_STORED(GpuState, sm_clock, memory_clock, throttle_reasons, other_processes)
 CUBENCH_STORED(Trial, benchmark, variant, round, machine, wall, results, unchecked, libraries, gpu, spoiled)
 CUBENCH_STORED(Machine, id, date, host, cpu, gpu, gpu_uuid, arch, driver, driver_cuda, gpus, topology,

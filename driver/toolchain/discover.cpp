@@ -14,9 +14,8 @@ bool is_compiler_cache(const Path& program) {
 
 // An installation that was cut short is not to be used, however it is reached.
 bool is_unfinished(const Path& program) {
-  const Path installed = real_path(installed_folder());
-  if (!is_within(program, installed)) return false;
-  return !is_file(installed / *program.lexically_relative(installed).begin() / kInstalledMark);
+  const Path prefix = program.parent_path().parent_path();
+  return is_file(install_lock(prefix)) && !is_file(prefix / kInstalledMark);
 }
 
 std::vector<Path> prefixes() {

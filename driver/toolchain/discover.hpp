@@ -23,8 +23,12 @@ std::optional<Path> find_disassembler(const Inventory& inventory);
 // leads to the compiler behind it.
 std::optional<Path> real_compiler(const Path& program);
 
-// Where `cubench toolchains install` puts things, and the file that marks a finished one.
+// Where `cubench toolchains install` puts things. An installation begins with its lock and ends with its
+// mark.
 Path installed_folder();
+inline Path install_lock(const Path& prefix) {
+  return prefix.parent_path() / ("." + prefix.filename().string() + ".lock");
+}
 constexpr const char* kInstalledMark = ".cubench-installed";
 
 }  // namespace cubench

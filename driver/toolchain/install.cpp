@@ -80,7 +80,7 @@ void install(const Package& package) {
   const std::string name = package.kind + "-" + package.version;
   const Path prefix = installed_folder() / name;
   std::optional<Descriptor> lock;
-  while (!(lock = try_lock(installed_folder() / ("." + name + ".lock")))) pause_for(std::chrono::seconds(1));
+  while (!(lock = try_lock(install_lock(prefix)))) pause_for(std::chrono::seconds(1));
   if (is_file(prefix / kInstalledMark)) {
     say(formatted("{} is already installed", name));
     return;

@@ -30,7 +30,8 @@ struct Outcome {
   Status status = Status::ok;
   std::string message;
   const char* timer = "";
-  std::vector<double> seconds;    // one for each timed launch
+  std::vector<double> seconds;  // one for each timed launch
+  std::set<std::uint32_t> streams;
   std::set<std::string> kernels;  // mangled; known under CUPTI only
   Link link = Link::memory;
   double bytes = 0;

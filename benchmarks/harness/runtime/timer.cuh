@@ -152,6 +152,7 @@ class Timer {
         if (activity.start == 0 || activity.end == 0) Case::fail("CUPTI gave no timestamp for a launch");
         first = std::min(first, activity.start);
         last = std::max(last, activity.end);
+        outcome.streams.insert(activity.stream);
         if (activity.kernel != nullptr) outcome.kernels.insert(activity.kernel);
       }
     }

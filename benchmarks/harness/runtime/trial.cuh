@@ -33,8 +33,9 @@ std::string joined(const Values& values) {
 
 inline void send_outcome(const std::string& name, const Outcome& outcome) {
   send({"result", name, name_of(outcome.status), outcome.message, outcome.timer, name_of(outcome.link),
-        joined(std::vector<double>{outcome.bytes, outcome.flops, outcome.bus_bytes}), joined(outcome.seconds),
-        joined(outcome.kernels)});
+        joined(std::vector<double>{outcome.bytes, outcome.flops, outcome.bus_bytes,
+                                   static_cast<double>(outcome.streams.size())}),
+        joined(outcome.seconds), joined(outcome.kernels)});
 }
 
 inline void send_libraries() {

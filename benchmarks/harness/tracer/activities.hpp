@@ -13,7 +13,7 @@ namespace cubench::tracer {
 template <class Record>
 CubenchActivity activity_from(const CUpti_Activity* record) {
   const auto* typed = reinterpret_cast<const Record*>(record);
-  return {typed->start, typed->end, typed->correlationId, nullptr};
+  return {typed->start, typed->end, typed->correlationId, typed->streamId, nullptr};
 }
 
 // These are the record types of CUPTI 12.0. Later ones only add fields after those read here.

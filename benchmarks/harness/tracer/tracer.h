@@ -11,7 +11,8 @@ struct CubenchActivity {
   std::uint64_t start;  // nanoseconds; 0 where CUPTI could not take the time
   std::uint64_t end;
   std::uint32_t submission;  // rises with each call that the host makes
-  const char* kernel;        // mangled, and valid until exit; null for a copy or a memset
+  std::uint32_t stream;
+  const char* kernel;  // mangled, and valid until exit; null for a copy or a memset
 };
 
 // False where CUPTI does not work with this driver or GPU, or is in use by a profiler.
