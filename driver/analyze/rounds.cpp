@@ -26,6 +26,18 @@ void record(Series& series, const CaseResult& result, int round, bool spoiled) {
   if (!spoiled) series.times[round] = result.time.count();
 }
 
+// Whether the variants that were traced launched each kernel equally often.
+bool launch_alike(const std::vector<CaseRounds>& cases, const CaseRounds& all_kernels) {
+  return std::all_of(cases.begin(), cases.end(), [&](const CaseRounds& rounds) {
+    std::set<std::int64_t> launches;
+    for (size_t variant = 0; variant < rounds.variants.size(); ++variant) {
+      if (!all_kernels.variants[variant].times.empty())
+        launches.insert(rounds.variants[variant].latest.launches);
+    }
+    return rounds.secondary || launches.size() <= 1;
+  });
+}
+
 std::string_view stem_of(std::string_view name) {
   return name.substr(0, name.rfind('/'));
 }
@@ -113,6 +125,11 @@ std::vector<CaseRounds> collect_rounds(const Run& run, size_t benchmark, const T
       record(rounds.variants[variant - variants.begin()], result, trial->round,
              spoiled.contains(trial->round));
     }
+  }
+
+  // Where variants launch other kernels, or the same ones more often, only their sum tells the whole story.
+  if (const auto all = positions.find(std::string(kAllKernelsCase)); all != positions.end()) {
+    if (!launch_alike(cases, cases[all->second])) cases[all->second].secondary = false;
   }
 
   // A program that failed as a whole, or was never built, has no right to any of its times.

@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <set>
 
 #include "base/pattern.hpp"
 #include "cli/commands.hpp"
@@ -25,16 +26,47 @@ std::string toml_text(const std::string& text) {
   return '"' + escaped + '"';
 }
 
-std::string sources_entry(const std::string& name, const Strings& sources, bool has_include_folder) {
-  Strings names;
-  for (const std::string& source : sources) names.push_back(toml_text(source));
-  return formatted("\n[[benchmark]]\nname = {}\nsources = [{}]\n{}", toml_text(name), join(names, ", "),
-                   has_include_folder ? "include = [\"include\"]\n" : "");
+std::string toml_list(const Strings& values) {
+  Strings texts;
+  for (const std::string& value : values) texts.push_back(toml_text(value));
+  return "[" + join(texts, ", ") + "]";
+}
+
+// What the #include lines of a folder's files say of it.
+struct Includes {
+  Strings folders;         // that must be searched
+  std::set<Path> sources;  // that are part of another, and so not compiled alone
+};
+
+Includes includes_of(const Path& folder, const std::vector<Path>& files) {
+  static const Pattern include(R"re(^\s*#\s*include\s*(["<])([^">\n]+))re");
+  std::multimap<Path, Path> by_name;
+  for (const Path& file : files) by_name.emplace(file.filename(), file);
+  Includes includes;
+  for (const Path& file : files) {
+    if (!is_source(file) && !is_header(file)) continue;
+    for (const Strings& match : include.find_all(read_file(file))) {
+      const std::string& name = match[2];
+      if (match[1] == "\"" && is_file(file.parent_path() / name)) {
+        includes.sources.insert(real_path(file.parent_path() / name));
+        continue;
+      }
+      const auto [first, last] = by_name.equal_range(Path(name).filename());
+      const auto found = std::find_if(
+          first, last, [&](const auto& entry) { return entry.second.string().ends_with("/" + name); });
+      if (found == last) continue;
+      const std::string path = found->second.string();
+      includes.sources.insert(path);
+      append_new(includes.folders,
+                 Path(path.substr(0, path.size() - name.size() - 1)).lexically_relative(folder).string());
+    }
+  }
+  return includes;
 }
 
 // Each file with a main is a program, linked with the files that have none.
 std::string benchmarks_for(const Path& folder) {
-  const std::string name = real_path(folder).filename().string();
+  const std::string name = folder.filename().string();
   if (const std::optional<Benchmark> project = project_in(folder)) {
     return formatted(
         "\n[[benchmark]]\nname = {}\n{} = \".\"\n# run = \"./main\"                      # if it builds "
@@ -42,20 +74,35 @@ std::string benchmarks_for(const Path& folder) {
         toml_text(name), project->make.empty() ? "cmake" : "make");
   }
   static const Pattern entry(R"(^[^/\n]*\b(main|CUBENCH_CASES|BENCHMARK_MAIN)\s*\()");
+  // Such a declaration, without a body, is of a function in another file.
+  static const Pattern device_declaration(
+      R"(\bextern\s+__(device|constant)__|\b__device__\b[^;{}=#]*\)\s*;)");
+  const std::vector<Path> files = project_files(folder);
+  const Includes includes = includes_of(folder, files);
   Strings programs;
   Strings others;
-  for (const Path& file : project_sources(folder)) {
-    (entry.found_in(read_file(file)) ? programs : others).push_back(file.lexically_relative(folder).string());
+  bool declares_device_code = false;
+  for (const Path& file : files) {
+    const std::string text = is_source(file) || is_header(file) ? read_file(file) : "";
+    declares_device_code = declares_device_code || device_declaration.found_in(text);
+    if (is_source(file) && !includes.sources.contains(file))
+      (entry.found_in(text) ? programs : others).push_back(file.lexically_relative(folder).string());
   }
   if (programs.empty() && others.empty())
     bad_input("{} has no Makefile, CMakeLists.txt or source file", folder.string());
-  const bool has_include = is_folder(folder / "include");
-  std::string text = programs.empty() ? sources_entry(name, others, has_include) : "";
-  for (const std::string& program : programs) {
-    Strings sources{program};
+  const auto entry_for = [&](const std::string& title, Strings sources) {
     append(sources, others);
-    text += sources_entry(Path(program).replace_extension().string(), sources, has_include);
-  }
+    const auto cuda_files = std::count_if(sources.begin(), sources.end(),
+                                          [](const std::string& source) { return source.ends_with(".cu"); });
+    std::string text =
+        formatted("\n[[benchmark]]\nname = {}\nsources = {}\n", toml_text(title), toml_list(sources));
+    if (!includes.folders.empty()) text += formatted("include = {}\n", toml_list(includes.folders));
+    if (declares_device_code && cuda_files > 1) text += "separable = true\n";
+    return cuda_files == 0 ? text + "gpu = false\n" : text;
+  };
+  std::string text = programs.empty() ? entry_for(name, {}) : "";
+  for (const std::string& program : programs)
+    text += entry_for(Path(program).replace_extension().string(), {program});
   return text;
 }
 

@@ -5,42 +5,60 @@
 #include <cstdio>
 
 #include "base/error.hpp"
+#include "compile/tree.hpp"
 #include "config/targets.hpp"
 #include "inspect/elf.hpp"
-#include "store/json.hpp"
 #include "toolchain/invoke.hpp"
 
 namespace cubench {
 namespace {
 
+constexpr Limits kNested{kNoTimeout, false};  // the outer cubench keeps the time
+
+bool file_holds(const Path& file, std::string_view text) {
+  return is_file(file) && contains(read_if_present(file).value_or(""), text);
+}
+
 class NvccCall {
  public:
-  NvccCall(const View& view, const Strings& arguments) : view_(view) {
-    Strings words = arguments;
-    append(words, view.flags);
+  NvccCall(const View& view, Strings words)
+      : view_(view), toolchain_(view.toolchain), is_nvcc_(toolchain_.compiler.name == "nvcc") {
     if (has(words, "-dc") || has(words, "--device-c")) words.emplace_back("-rdc=true");
+    switch_to_llvm_openmp(toolchain_, words);
+    append(words, view.flags);
     given_ = parse_flags(words, Origin::benchmark, fs::current_path());
-    flags_ = effective_flags(view.toolchain, given_);
+    // It decides how the architectures are asked for.
+    if (is_nvcc_ && asks("--dlink-time-opt")) toolchain_.spec.flags.emplace_back("-dlto");
+    flags_ = effective_flags(toolchain_, given_);
   }
 
   int run() {
-    for (const char* mode : {"--version", "--preprocess", "--device-link", "--fatbin"}) {
-      if (asks(mode)) return pass_to_nvcc();
-    }
-    if (asks("--run")) bad_input("cubench builds and runs apart; take -run out of the build");
-    const bool links = !asks("--compile") && !asks("--device-c") && !asks("--ptx") && !asks("--cubin");
+    if (asks("--version") || asks("--preprocess")) become(nvcc_words());
+    if (asks("--cuda") && !is_nvcc_)
+      return refuse("clang has no equivalent of nvcc's -cuda, -optix-ir, -ltoir");
+    const bool links = !asks("--compile") && !asks("--device-c") && module_extension().empty();
+    const bool has_source =
+        std::any_of(flags_.begin(), flags_.end(), [&](const Flag& flag) { return is_source(flag); });
+    if (asks("--cuda") || (!links && !has_source)) become(nvcc_words());  // PTX or a cubin needs only ptxas
     for (Flag& flag : flags_) {
       if (!is_source(flag)) continue;
-      const Path object = links ? scratch() / "object.o" : output_for(flag.name);
+      const Path object =
+          links ? scratch() / (Path(flag.name).stem().string() + ".o") : output_for(flag.name);
       if (!compile(flag.name, object)) return 1;
       flag.name = object.string();
     }
     if (!links) return 0;
-    return asks("--lib") ? pass_to_nvcc() : link();
+    std::erase_if(given_, [](const Flag& flag) { return flag.is("--x"); });
+    if (asks("--lib")) become(nvcc_words());
+    return asks("--device-link") ? link_device_code() : link();
   }
 
  private:
   [[nodiscard]] bool asks(const char* key) const { return value_of(given_, key).has_value(); }
+
+  [[nodiscard]] std::string module_extension() const {
+    return asks("--ptx") ? ".ptx" : asks("--cubin") ? ".cubin" : asks("--fatbin") ? ".fatbin" : "";
+  }
 
   [[nodiscard]] bool is_source(const Flag& flag) const {
     const std::string extension = Path(flag.name).extension().string();
@@ -57,26 +75,30 @@ class NvccCall {
   }
 
   [[nodiscard]] Path output_for(const Path& source) const {
-    const char* extension = asks("--ptx") ? ".ptx" : asks("--cubin") ? ".cubin" : ".o";
-    const Path folder = value_of(given_, "--output-directory").value_or(".");
+    const std::string name =
+        source.stem().string() + (module_extension().empty() ? ".o" : module_extension());
     return value_of(given_, "--output-file")
-        .value_or((folder / (source.stem().string() + extension)).string());
+        .value_or((Path(value_of(given_, "--output-directory").value_or(".")) / name).string());
   }
 
-  bool report(const Invocation& invocation, const std::string& item, const Path& output, bool is_cuda) const {
+  [[nodiscard]] WrappedCall call_for(const Invocation& invocation, std::string_view item,
+                                     const Path& output) const {
     std::fputs(invocation.log.c_str(), stderr);
     WrappedCall call;
     call.compile.source = item;
     call.compile.error = invocation.error;
     call.compile.samples = {invocation.sample};
-    call.is_cuda = is_cuda;
-    for (Flag flag : is_cuda ? given_ : Flags{}) {
-      if (flag.rule != nullptr && flag.rule->value == "paths") flag.value = real_path(flag.value).string();
-      if (flag.step() == Step::compile) append(call.compile.flags, nvcc_spelling(flag));
-    }
+    call.compile.size = is_file(output) ? static_cast<double>(fs::file_size(output)) : 0;
     for (const Module& module : invocation.modules) call.modules.push_back(module.stem.string());
-    record_call(view_, call, output);
-    return invocation.error.empty();
+    return call;
+  }
+
+  [[nodiscard]] int refuse(const std::string& why) const {
+    Invocation refusal;
+    refusal.error = why;
+    refusal.log = why + "\n";
+    record_call(view_, call_for(refusal, "(build)", ""), "");
+    return 1;
   }
 
   bool compile(const std::string& source, const Path& output) {
@@ -85,71 +107,106 @@ class NvccCall {
                               : forced.starts_with("cu") ? Language::cuda
                               : forced == "c"            ? Language::c
                                                          : Language::cxx;
-    const bool wants_module = asks("--ptx") || asks("--cubin");
+    const std::string extension = module_extension();
     const Path folder = scratch();
-    const Path object = wants_module ? folder / "object.o" : output;
+    const Path object = extension.empty() ? output : folder / "object.o";
     // As for a list of sources, no variant's flag may reach the harness's timer and checks.
-    Toolchain toolchain = view_.toolchain;
+    Toolchain toolchain = toolchain_;
     const bool is_harness = real_path(source).string().ends_with("/benchmarks/harness/runtime.cu");
     if (is_harness) toolchain.spec = {};
     const Flags flags = is_harness ? effective_flags(toolchain, given_) : flags_;
     const Invocation invocation = invoke_compiler(
-        toolchain, {source, language, flags, fs::current_path(), object, false}, folder, {kNoTimeout, false});
-    if (wants_module && !invocation.modules.empty()) {
-      copy_whole(invocation.modules[0].file(asks("--ptx") ? ".ptx" : ".cubin"), output);
+        toolchain, {source, language, flags, fs::current_path(), object, false}, folder, kNested);
+    if (!extension.empty() && !invocation.modules.empty()) {
+      write_file(output, extension == ".fatbin" ? gpu_code_in(object)
+                                                : read_file(invocation.modules[0].file(extension.c_str())));
     }
     // The copy is built once, so a rule needs no more than the source.
-    if (const std::optional<std::string> file = value_of(given_, "--dependency-output")) {
-      write_file(*file,
-                 formatted("{}: {}\n", value_of(given_, "--dependency-target-name").value_or(output.string()),
-                           source));
+    if (asks("--dependency-output") || asks("--generate-dependencies-with-compile")) {
+      write_file(
+          value_of(given_, "--dependency-output").value_or(Path(output).replace_extension(".d").string()),
+          formatted("{}: {}\n", value_of(given_, "--dependency-target-name").value_or(output.string()),
+                    source));
     }
-    return report(invocation, real_path(source).string(), output, language == Language::cuda);
+    WrappedCall call = call_for(invocation, real_path(source).string(), output);
+    call.is_cuda = language == Language::cuda;
+    for (Flag flag : call.is_cuda ? given_ : Flags{}) {
+      if (flag.rule != nullptr && flag.rule->value == "paths") flag.value = real_path(flag.value).string();
+      if (flag.step() == Step::compile) append(call.compile.flags, nvcc_spelling(flag));
+    }
+    record_call(view_, call, output);
+    return invocation.error.empty();
+  }
+
+  // The objects and static libraries of a link.
+  [[nodiscard]] std::vector<Path> linked_files() const {
+    std::vector<Path> files;
+    for (const Flag& flag : flags_) {
+      if (flag.is_file()) files.emplace_back(flag.name);
+      for (const Flag& folder : flag.is("--library") ? flags_ : Flags{}) {
+        if (folder.is("--library-path") && !flag.value.starts_with("cuda"))
+          files.push_back(Path(folder.value) / ("lib" + flag.value + ".a"));
+      }
+    }
+    return files;
   }
 
   int link() {
     const Path output = value_of(given_, "--output-file").value_or("a.out");
+    Strings more{"-L" + (view_.folder / "lib/stubs").string()};
     // nvcc links device code whenever there is any to link; clang must be told.
-    const bool separable = std::any_of(flags_.begin(), flags_.end(), [](const Flag& flag) {
-      return flag.is_file() &&
-             contains(read_if_present(flag.name).value_or(""), "__cudaRegisterLinkedBinary");
-    });
-    const bool already_linked = std::any_of(flags_.begin(), flags_.end(), [](const Flag& flag) {
-      const std::optional<ElfFile> object = flag.is_file() ? ElfFile::open(flag.name) : std::nullopt;
-      return object && contains(join(object->symbols().defined, " "), "__cudaRegisterLinkedBinary");
-    });
-    if (separable && view_.toolchain.compiler.name != "nvcc") {
-      flags_.push_back(
-          parse_flags({already_linked ? "-nodlink" : "-rdc=true"}, Origin::benchmark, "/").at(0));
+    for (const Path& file : is_nvcc_ ? std::vector<Path>{} : linked_files()) {
+      if (file.extension() == ".so" || !file_holds(file, "__cudaRegisterLinkedBinary")) continue;
+      append_new(more, is_device_link(file) ? "-nodlink" : "-rdc=true");
     }
+    for (const Flag& flag : parse_flags(more, Origin::benchmark, "/")) flags_.push_back(flag);
     const Invocation invocation =
-        invoke_linker(view_.toolchain, flags_, fs::current_path(), output, scratch(), {kNoTimeout, false});
-    return report(invocation, std::string(kLinkItem), output, false) ? 0 : 1;
+        invoke_linker(toolchain_, flags_, fs::current_path(), output, scratch(), kNested);
+    record_call(view_, call_for(invocation, kLinkItem, output), output);
+    return invocation.error.empty() ? 0 : 1;
+  }
+
+  static bool is_device_link(const Path& file) {
+    const std::optional<ElfFile> object = ElfFile::open(file);
+    return object && contains(join(object->symbols().defined, " "), "__cudaRegisterLinkedBinary");
+  }
+
+  // nvlink does it under either compiler. Its time counts as the link's; its output is part of the program's.
+  [[nodiscard]] int link_device_code() const {
+    Command command{nvcc_words()};
+    command.own_group = kNested.own_group;
+    command.timeout = kNested.timeout;
+    const Finished finished = run_process(command);
+    Invocation invocation;
+    invocation.error = finished.ok() ? "" : first_error(finished);
+    invocation.log = finished.output + finished.errors;
+    invocation.sample = {
+        finished.cpu, finished.wall, static_cast<double>(finished.peak_memory), {{"link", finished.cpu}}};
+    record_call(view_, call_for(invocation, kLinkItem, ""),
+                value_of(given_, "--output-file").value_or("a_dlink.o"));
+    return finished.status;
   }
 
   // For what is the toolkit's work under either compiler: dependency lists, nvlink and archives.
-  int pass_to_nvcc() const {
-    if (asks("--fatbin") && view_.toolchain.compiler.name != "nvcc") {
-      Invocation refusal;
-      refusal.error = refusal.log = "cubench cannot make clang do nvcc's -fatbin, -cuda, -optix-ir or -ltoir";
-      return report(refusal, "(build)", "", false) ? 0 : 1;
-    }
-    Strings words = nvcc_command(view_.toolchain);
-    if (asks("--preprocess")) words.resize(5);  // one architecture
+  [[nodiscard]] Strings nvcc_words() const {
+    Toolchain toolchain = toolchain_;
+    if (asks("--preprocess")) toolchain.archs.resize(1);
+    Strings words = nvcc_command(toolchain);
     for (const Flag& flag : given_) {
-      if (flag.step() == Step::driver && !flag.is("--gpu-architecture") && !flag.is("--compiler-bindir")) {
+      if (flag.step() == Step::driver && !flag.is("--gpu-architecture") && !flag.is("--compiler-bindir"))
         append(words, nvcc_spelling(flag));
-      }
     }
     for (const Flag& flag : flags_) {
-      const bool is_clangs = view_.toolchain.compiler.name != "nvcc" && flag.origin != Origin::benchmark;
+      const bool is_clangs = !is_nvcc_ && flag.origin == Origin::variant;
       if (!is_clangs || flag.is("--define-macro") || flag.is("--include-path"))
         append(words, nvcc_spelling(flag));
     }
-    become(words);
+    return words;
   }
 
   const View& view_;
+  Toolchain toolchain_;
+  bool is_nvcc_;
   Flags given_;
   Flags flags_;
   int scratches_ = 0;
@@ -157,14 +214,18 @@ class NvccCall {
 
 }  // namespace
 
-void record_call(const View& view, WrappedCall call, const Path& output) {
-  if (is_file(output)) {
-    call.output = real_path(output).string();
-    call.compile.size = static_cast<double>(fs::file_size(output));
+bool switch_to_llvm_openmp(const Toolchain& toolchain, Strings& arguments) {
+  if (toolchain.compiler.name == "nvcc" || !contains(join(arguments, " "), "omp")) return false;
+  const bool from_source = std::any_of(arguments.begin(), arguments.end(), is_source) &&
+                           contains(join(arguments, " "), "-fopenmp");
+  const auto calls_it = [](const std::string& word) {
+    return (word.ends_with(".o") || word.ends_with(".a")) && file_holds(word, "__kmpc_");
+  };
+  if (!from_source && std::none_of(arguments.begin(), arguments.end(), calls_it)) return false;
+  for (std::string& word : arguments) {
+    if (word == "-lgomp" || Path(word).filename() == "libgomp.so") word = "-lomp";
   }
-  write_file(
-      view.folder / "calls" / formatted("{:020}-{}.call", Clock::now().time_since_epoch().count(), getpid()),
-      as_json(call));
+  return true;
 }
 
 int act_as_nvcc(const View& view, const Strings& arguments) {

@@ -1,22 +1,14 @@
 // Carries out one nvcc command line with a variant's toolchain, which may be clang's.
 #pragma once
 
-#include "model/cache_entry.hpp"
-#include "model/toolchain.hpp"
+#include "compile/view.hpp"
 
 namespace cubench {
-
-// As wrapper.hpp describes it.
-struct View {
-  Path folder;
-  Toolchain toolchain;
-  Strings flags;
-  bool configuring;
-};
 
 // Returns the exit status.
 int act_as_nvcc(const View& view, const Strings& arguments);
 
-void record_call(const View& view, WrappedCall call, const Path& output);
+// Where a link's objects call clang's OpenMP runtime, puts that in the place of gcc's. Only clang finds it.
+bool switch_to_llvm_openmp(const Toolchain& toolchain, Strings& arguments);
 
 }  // namespace cubench

@@ -26,6 +26,7 @@ void carry_libraries(const BuildJob& job, const Toolkit& toolkit, const Path& pr
   std::map<std::string, Path> found = resolve_libraries(program, search.value());
   Strings pending = ElfFile::open(program)->needed();
   Strings seen;
+  for (const Library& library : build.libraries) seen.push_back(library.name);
   while (!pending.empty()) {
     const std::string name = pending.back();
     pending.pop_back();
@@ -79,7 +80,7 @@ void list_cases(const Path& program, const LibraryPath& search, Build& build) {
 }  // namespace
 
 void package_program(const BuildJob& job, size_t benchmark_index, size_t variant,
-                     const Strings& library_folders, bool own_main) {
+                     const Strings& library_folders, bool own_main, const std::vector<Path>& helpers) {
   const Benchmark& benchmark = job.run.plan.benchmarks[benchmark_index];
   const Toolchain& toolchain = job.toolchains[variant];
   Build& build = job.build(benchmark_index, variant);
@@ -99,12 +100,13 @@ void package_program(const BuildJob& job, size_t benchmark_index, size_t variant
     }
   }
   build.kind = ProgramKind::plain;
+  const LibraryPath search(folders);
+  for (const Path& helper : helpers) carry_libraries(job, toolchain.toolkit, helper, search, build);
   if (build.program.empty()) return;
   const Path program = real_path(folder / build.program);
   build.program_hash = hash_of_file(program);
   const std::optional<ElfFile> elf = ElfFile::open(program);
   if (!elf) return;  // a script
-  const LibraryPath search(folders);
   carry_libraries(job, toolchain.toolkit, program, search, build);
   if (benchmark.time.empty()) build.kind = kind_of(*elf, own_main);
   if (build.kind == ProgramKind::harness) list_cases(program, search, build);

@@ -1,24 +1,41 @@
 #include "compile/project.hpp"
 
+#include <atomic>
 #include <numeric>
 #include <random>
-#include <set>
 
-#include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "base/pattern.hpp"
 #include "base/process.hpp"
 #include "base/progress.hpp"
 #include "compile/package.hpp"
+#include "compile/products.hpp"
 #include "compile/tree.hpp"
-#include "compile/wrapper.hpp"
 #include "config/targets.hpp"
-#include "inspect/elf.hpp"
-#include "toolchain/flags.hpp"
+#include "toolchain/family.hpp"
 
 namespace cubench {
 namespace {
 
 constexpr const char* kCMakeFolder = "cubench-build";
+constexpr const char* kBuildItem = "(build)";
+
+Compile build_failure(const std::string& error) {
+  return {kBuildItem, error, false, "", {}, 0, {}};
+}
+
+// The benchmark's flags, with their paths made good for any folder.
+Strings pinned_flags(const Benchmark& benchmark) {
+  const Path folder = source_folder(benchmark);
+  Strings words;
+  for (Flag flag : parse_flags(benchmark.flags, Origin::benchmark, folder)) {
+    if (flag.rule != nullptr && flag.rule->value == "paths")
+      flag.value = fs::absolute(flag.value, folder).string();
+    if (flag.is_file()) flag.name = fs::absolute(flag.name, folder).string();
+    append(words, nvcc_spelling(flag));
+  }
+  return words;
+}
 
 // One build of one copy.
 class Attempt {
@@ -28,41 +45,48 @@ class Attempt {
         benchmark_index_(benchmark),
         variant_(variant),
         benchmark_(job.run.plan.benchmarks[benchmark]),
-        toolchain_(job.toolchains[variant]),
-        view_(job.work),
+        tree_(tree),
+        scratch_(job.work),
+        view_{scratch_.path(), job.toolchains[variant], pinned_flags(benchmark_), !benchmark_.gpu},
         home_(home),
         project_(copy_project(tree, home)),
-        folder_(benchmark_.cmake.empty() ? project_ : project_ / kCMakeFolder) {
-    const std::vector<Path> copied = files_below(home_);
-    copied_.insert(copied.begin(), copied.end());
-  }
+        folder_(benchmark_.cmake.empty() ? project_ : project_ / kCMakeFolder),
+        products_(home) {}
 
   // Returns each source's compile, the links as one, and "(build)" for a failure that neither explains.
   std::vector<Compile> build(unsigned jobs, bool inspect) {
-    make_view(view_.path(), toolchain_, pinned_flags(), !benchmark_.gpu);
-    std::string error = toolchain_.probe.error;
-    if (error.empty() && !benchmark_.cmake.empty()) error = run_step(configure_command(), true);
-    Strings make{"make", "-j" + std::to_string(jobs),
-                 "SHELL=" + (view_.path() / "bin/cubench-shell").string()};
-    if (benchmark_.cmake.empty()) append(make, benchmark_.build_args);
-    for (const std::string& word : benchmark_.cmake.empty() ? Strings{} : benchmark_.build_args) {
-      if (!word.starts_with('-')) make.push_back(word);
+    make_view(view_);
+    // With -k, which files compile does not depend on their order.
+    Strings make{"make", "-k", formatted("-j{}", jobs),
+                 "SHELL=" + (view_.folder / "bin" / kShellName).string()};
+    Strings configure = configure_command();
+    const Strings& given = benchmark_.build_args;
+    for (size_t i = 0; i < given.size(); ++i) {
+      const bool is_option = given[i].starts_with('-') || (i > 0 && given[i - 1] == "-D");
+      (is_option && !benchmark_.cmake.empty() ? configure : make).push_back(given[i]);
     }
+    std::string error = view_.toolchain.probe.error;
+    if (error.empty() && !benchmark_.cmake.empty()) error = run_step(configure, true);
     if (error.empty()) error = run_step(make, false);
 
-    const std::vector<WrappedCall> calls = recorded_calls(view_.path());
-    std::vector<Compile> compiles = merged(calls, inspect);
+    std::vector<WrappedCall> calls = recorded_calls(view_.folder);
+    // A failure that the build passes over is a test of the compiler, as is a host source that it removes.
+    std::erase_if(calls, [&](const WrappedCall& call) {
+      const std::string& source = call.compile.source;
+      const bool is_gone = source.starts_with('/') && !contains(source, " + ") && !is_file(source);
+      return (error.empty() && !call.compile.error.empty()) || (is_gone && !call.is_cuda);
+    });
+    std::vector<Compile> compiles = merged(calls, inspect, jobs);
     if (contains(log_, kBypassMark)) {
       error = "the build calls an nvcc that cubench cannot replace, so it would not be this variant's";
     } else if (error.empty()) {
-      error = bypass(calls);
-      // A failure that the build itself passes over is a test of the compiler.
-      std::erase_if(compiles, [](const Compile& compile) { return !compile.error.empty(); });
+      error = products_.bypass(view_, calls);
     } else if (std::any_of(compiles.begin(), compiles.end(),
                            [](const Compile& c) { return !c.error.empty(); })) {
-      return compiles;
+      error.clear();
     }
-    if (!error.empty()) compiles.push_back({"(build)", tidy(error), false, "", {}, 0, {}});
+    if (!error.empty()) compiles.push_back(build_failure(tidy(error)));
+    for (Compile& compile : compiles) compile.error += left_behind_hint(compile.error);
     return compiles;
   }
 
@@ -70,7 +94,6 @@ class Attempt {
   void keep(Build& build) {
     write_file(job_.log_file(benchmark_index_, variant_),
                formatted("# {} under {}\n{}", build.benchmark, build.variant, log_));
-    const Path kept = job_.run.folder / job_.folder_name(benchmark_index_, variant_);
     if (!build.error.empty() || !choose_program(build)) {
       fs::remove_all(home_);
       return;
@@ -78,202 +101,167 @@ class Attempt {
     Strings library_folders;
     for (const Path& file : files_below(home_)) {
       if (contains(file.filename().string(), ".so")) append_new(library_folders, file.parent_path().string());
-      const bool made = !copied_.contains(file);
-      if (made && (file.extension() == ".o" || contains(file.string(), "/CMakeFiles/"))) fs::remove(file);
-      if (is_within(home_, job_.work) && is_file(file))
-        copy_whole(file, kept / file.lexically_relative(home_));
     }
-    for (const Flag& flag : parse_flags(words_in_log("-L"), Origin::benchmark, folder_)) {
-      if (flag.is("--library-path"))
-        append_new(library_folders, real_path(fs::absolute(flag.value, folder_)).string());
+    static const Pattern library_option(R"re((?<!\S)-L ?([^\s'"]+))re");
+    for (const Strings& match : library_option.find_all(log_ + " " + join(view_.flags, " ")))
+      append_new(library_folders, real_path(fs::absolute(match[1], folder_)).string());
+    const std::vector<Path> programs = products_.programs();
+    for (const Path& file : products_.made()) {
+      if (file.extension() == ".o" || contains(file.string(), "/CMakeFiles/")) fs::remove(file);
     }
-    const Path relative = folder_.lexically_relative(home_);
-    build.folder =
-        (Path(job_.folder_name(benchmark_index_, variant_)) / (relative == "." ? "" : relative)).string();
-    package_program(job_, benchmark_index_, variant_, library_folders);
+    const Path kept = job_.folder_name(benchmark_index_, variant_);
+    if (is_within(home_, job_.work)) {
+      fs::create_directories(job_.run.folder / kept);
+      fs::copy(home_, job_.run.folder / kept, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+    }
+    build.folder = (kept / folder_.lexically_relative(home_)).string();
+    add_caveats(build);
+    package_program(job_, benchmark_index_, variant_, library_folders, false, programs);
   }
 
  private:
-  // The benchmark's flags, with their paths made good for any folder.
-  [[nodiscard]] Strings pinned_flags() const {
-    Strings words;
-    for (Flag flag : parse_flags(benchmark_.flags, Origin::benchmark, source_folder(benchmark_))) {
-      if (flag.rule != nullptr && flag.rule->value == "paths")
-        flag.value = fs::absolute(flag.value, source_folder(benchmark_)).string();
-      append(words, nvcc_spelling(flag));
-    }
-    return words;
-  }
-
-  [[nodiscard]] Strings words_in_log(const std::string& start) const {
-    Strings words;
-    for (const std::string& word : split(replace_all(log_, "\n", " "), ' ')) {
-      if (word.starts_with(start) && word.size() > start.size()) append_new(words, word);
-    }
-    return words;
-  }
-
   [[nodiscard]] Strings configure_command() const {
-    const std::string view = view_.path().string();
+    const std::string view = view_.folder.string();
     Strings archs;
-    for (const std::string& arch : toolchain_.archs) archs.push_back(arch.substr(3) + "-real");
-    Strings words{"cmake",
-                  "..",
-                  "-G",
-                  "Unix Makefiles",
-                  "-DCMAKE_BUILD_TYPE=Release",
-                  "--no-warn-unused-cli",
-                  "-DCMAKE_CUDA_COMPILER=" + view + "/bin/nvcc",
-                  "-DCMAKE_CUDA_HOST_COMPILER=" + toolchain_.host.path,
-                  "-DCMAKE_CUDA_ARCHITECTURES=" + join(archs, ";"),
-                  "-DCUDA_TOOLKIT_ROOT_DIR=" + view,
-                  "-DCUDAToolkit_ROOT=" + toolchain_.toolkit.root,
-                  "-Dcubench_DIR=" + (data_folder().parent_path() / "cmake/cubench").string(),
-                  "-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON"};
-    std::copy_if(benchmark_.build_args.begin(), benchmark_.build_args.end(), std::back_inserter(words),
-                 [](const std::string& word) { return word.starts_with('-'); });
-    return words;
+    for (const std::string& arch : view_.toolchain.archs) archs.push_back(arch.substr(3) + "-real");
+    return {"cmake",
+            "..",
+            "-G",
+            "Unix Makefiles",
+            "--no-warn-unused-cli",
+            "-DCMAKE_BUILD_TYPE=Release",
+            "-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
+            "-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON",
+            "-DCMAKE_CUDA_COMPILER=" + view + "/bin/nvcc",
+            "-DCMAKE_CUDA_HOST_COMPILER=" + view + "/bin/g++",
+            "-DCMAKE_CUDA_ARCHITECTURES=" + join(archs, ";"),
+            "-DCMAKE_LIBRARY_PATH=" + view + "/lib/stubs",
+            "-DCUDA_TOOLKIT_ROOT_DIR=" + view,
+            "-DCUDAToolkit_ROOT=" + view,
+            "-Dcubench_DIR=" + (data_folder().parent_path() / "cmake/cubench").string()};
   }
 
   // Returns the first error.
   std::string run_step(const Strings& words, bool configuring) {
     fs::create_directories(folder_);
-    Command command{words, view_environment(view_.path(), toolchain_, configuring), folder_,
-                    benchmark_.build_timeout};
-    command.environment.insert(benchmark_.env.begin(), benchmark_.env.end());
+    view_.configuring = configuring;
+    Command command{words, benchmark_.env, folder_, benchmark_.build_timeout};
+    for (const auto& [name, value] : view_environment(view_)) command.environment[name] = value;
+    command.environment["PWD"] = folder_.string();
+    // The copy may lie in the user's repository, which git must not find and write to.
+    command.environment["GIT_CEILING_DIRECTORIES"] = home_.parent_path().string();
+    command.environment["CUBENCH_ORIGINAL"] = (tree_.root / tree_.project).string();
+    command.environment["CUBENCH_COPY"] = project_.string();
+    command.environment["CUBENCH_COPIES"] = home_.string();
     const Finished finished = run_process(command);
     log_ += "$ " + quote_words(words) + "\n" + shortened(finished.output, 4 * kMebibyte) +
             shortened(finished.errors, 4 * kMebibyte);
     return finished.ok() ? "" : first_error(finished);
   }
 
-  [[nodiscard]] std::string tidy(const std::string& text) const {
-    return replace_all(replace_all(text, project_.string() + "/", ""), home_.string() + "/", "");
+  [[nodiscard]] std::string tidy(std::string text) const {
+    text = replace_all(text, project_.string() + "/", "");
+    text = replace_all(text, home_.string() + "/", home_.lexically_relative(project_).string() + "/");
+    return replace_all(text, view_.folder.string(), "$CUDA_HOME");
   }
 
-  [[nodiscard]] std::vector<Compile> merged(const std::vector<WrappedCall>& calls, bool inspect) const {
+  [[nodiscard]] std::string left_behind_hint(const std::string& error) const {
+    for (const Path& library : tree_.gpu_libraries) {
+      const std::string name = library.filename().string();
+      if (!contains(error, name) && !contains(error, "-l" + name.substr(0, name.find('.')).erase(0, 3)))
+        continue;
+      return formatted(
+          "; {} holds GPU code built earlier, so it was not copied: list it in `inputs` to use it as it is",
+          name);
+    }
+    return "";
+  }
+
+  [[nodiscard]] std::string shown(const std::string& path) const {
+    return is_within(path, home_) && !contains(path, " + ") ? Path(path).lexically_relative(project_).string()
+                                                            : with_tilde(tidy(path));
+  }
+
+  [[nodiscard]] std::vector<Compile> merged(const std::vector<WrappedCall>& calls, bool inspect,
+                                            unsigned jobs) const {
+    std::vector<std::vector<Kernel>> kernels(calls.size());
+    parallel_for(inspect ? calls.size() : 0, jobs, [&](size_t i) {
+      for (const std::string& stem : calls[i].modules) {
+        for (Kernel& kernel : Cache::keep_module(stem)) kernels[i].push_back(std::move(kernel));
+      }
+    });
     std::map<std::string, int> uses;
     for (const WrappedCall& call : calls) ++uses[call.compile.source];
-    std::map<std::string, Compile> by_item;
-    for (const WrappedCall& call : calls) {
-      std::string item = call.compile.source;
-      if (item.starts_with('/'))
-        item = is_within(item, home_) ? Path(item).lexically_relative(project_).string() : with_tilde(item);
-      if (item != kLinkItem && uses[call.compile.source] > 1 && is_within(call.output, home_))
-        item += " → " + tidy(call.output);
+    std::map<std::pair<bool, std::string>, Compile> by_item;  // the link comes last
+    for (size_t i = 0; i < calls.size(); ++i) {
+      const Compile& part = calls[i].compile;
+      const bool is_link = part.source == kLinkItem;
+      std::string item = part.source.starts_with('/') ? shown(part.source) : part.source;
+      if (!is_link && uses[part.source] > 1 && is_within(calls[i].output, home_))
+        item += " → " + shown(calls[i].output);
       Compile& compile =
-          by_item.try_emplace(item, Compile{item, "", false, job_.batch, {{}}, 0, {}}).first->second;
-      if (compile.error.empty()) compile.error = tidy(call.compile.error);
-      compile.size += call.compile.size;
-      compile.flags = call.compile.flags;
-      for (std::string& word : compile.flags)
-        word = is_within(word, home_) ? Path(word).lexically_relative(project_).string()
-                                      : with_tilde(tidy(word));
-      const CompileSample& sample = call.compile.samples.at(0);
+          by_item.try_emplace({is_link, item}, Compile{item, "", false, job_.batch, {{}}, 0, {}})
+              .first->second;
+      if (compile.error.empty()) compile.error = tidy(part.error);
+      compile.size += part.size;
+      compile.flags.clear();
+      for (const std::string& word : part.flags)
+        compile.flags.push_back(word.starts_with('/') ? shown(word) : tidy(word));
+      const CompileSample& sample = part.samples.at(0);
       CompileSample& total = compile.samples[0];
       total.cpu += sample.cpu;
       total.wall += sample.wall;
       total.peak_memory = std::max(total.peak_memory, sample.peak_memory);
       for (const auto& [phase, time] : sample.phases) total.phases[phase] += time;
-      for (const std::string& stem : inspect ? call.modules : Strings{}) {
-        for (Kernel& kernel : Cache::keep_module(stem)) compile.kernels.push_back(std::move(kernel));
-      }
+      std::move(kernels[i].begin(), kernels[i].end(), std::back_inserter(compile.kernels));
     }
     std::vector<Compile> compiles;
     compiles.reserve(by_item.size());
     for (auto& [item, compile] : by_item) compiles.push_back(std::move(compile));
-    std::stable_partition(compiles.begin(), compiles.end(),
-                          [](const Compile& c) { return c.source != kLinkItem; });
     return compiles;
-  }
-
-  // Why what was built is not the variant's own work; "" if it is.
-  [[nodiscard]] std::string bypass(const std::vector<WrappedCall>& calls) const {
-    const bool compiled = std::any_of(calls.begin(), calls.end(), [&](const WrappedCall& call) {
-      return call.compile.error.empty() &&
-             (call.is_cuda || (!benchmark_.gpu && call.compile.source != kLinkItem));
-    });
-    if (!compiled) {
-      return formatted(
-          "the build never called the variant's compiler, so there is nothing to compare; it must call {}",
-          benchmark_.gpu ? "nvcc (for host code, set gpu = false)" : "cc, c++ or nvcc by name");
-    }
-    std::set<Path> outputs;
-    for (const WrappedCall& call : calls) outputs.insert(call.output);
-    for (const Path& file : files_below(home_)) {
-      if (file.extension() != ".o" || outputs.contains(file) || contains(file.string(), "/CompilerId"))
-        continue;
-      // nvlink's output holds GPU code too, and is known by the symbols that it defines.
-      if (holds_gpu_code(file) &&
-          !contains(join(ElfFile::open(file)->symbols().defined, " "), "__cudaRegisterLinkedBinary")) {
-        return file.string() + " holds GPU code that the variant's compiler did not make";
-      }
-    }
-    return "";
   }
 
   // False where there is nothing to run.
   bool choose_program(Build& build) const {
-    std::vector<Path> programs;
-    for (const Path& file : files_below(home_)) {
-      const bool is_new = !copied_.contains(file) || fs::last_write_time(file) >= began_;
-      const std::optional<ElfFile> elf = is_new && is_program(file) ? ElfFile::open(file) : std::nullopt;
-      if (elf && elf->is_dynamic_program() && !contains(file.string(), "/CMakeFiles/"))
-        programs.push_back(file);
-    }
-    Strings names;
-    for (const Path& program : programs) names.push_back("./" + program.lexically_relative(folder_).string());
-    std::string problem;
-    if (!benchmark_.run.empty()) {
-      const std::string& name = benchmark_.run[0];
-      for (const Path& base : {folder_, project_}) {
-        if (build.program.empty() && Path(name).is_relative() && is_program(base / name)) {
-          build.program = real_path(base / name).lexically_relative(folder_).string();
-        }
+    std::string name = benchmark_.run.empty() ? "" : benchmark_.run[0];
+    if (name.starts_with('/') && is_within(real_path(name), tree_.root / tree_.project))
+      name = "./" + real_path(name).lexically_relative(tree_.root / tree_.project).string();
+    const auto [program, problem] = products_.choose_program(name, {folder_, project_});
+    if (!problem.empty()) build.compiles.push_back(build_failure(build.error = shortened(problem, 400)));
+    if (!program.empty()) build.program = program.lexically_relative(folder_).string();
+    return problem.empty() && !(name.empty() && program.empty());
+  }
+
+  void add_caveats(Build& build) const {
+    const Toolchain& toolchain = view_.toolchain;
+    for (const Compile& compile : build.compiles) {
+      const Flags flags = effective_flags(toolchain, parse_flags(compile.flags, Origin::benchmark, project_));
+      for (const std::string& note : family_of(toolchain).caveats(toolchain, flags)) {
+        if (!has(job_.run.plan.variants[variant_].notes, note)) append_new(build.notes, note);
       }
-      if (!build.program.empty() || find_program(name)) return true;
-      problem = formatted("the build made no {}; it made: {}", name,
-                          names.empty() ? "no program" : join(names, ", "));
-    } else if (programs.size() > 1) {
-      problem = "the build made several programs; choose one with `run` in a TOML file: " + join(names, ", ");
-    } else if (!programs.empty()) {
-      build.program = names[0].substr(2);
     }
-    if (!problem.empty())
-      build.compiles.push_back({"(build)", build.error = shortened(problem, 400), false, "", {}, 0, {}});
-    return !build.program.empty();
   }
 
   const BuildJob& job_;
   size_t benchmark_index_;
   size_t variant_;
   const Benchmark& benchmark_;
-  const Toolchain& toolchain_;
-  std::time_t began_ = std::time(nullptr) - 1;
-  TempFolder view_;
+  const ProjectTree& tree_;
+  TempFolder scratch_;
+  View view_;
   Path home_, project_, folder_;
-  std::set<Path> copied_;
+  Products products_;
   std::string log_;
 };
 
-void build_round(const BuildJob& job, size_t benchmark, size_t variant, const ProjectTree& tree, bool first,
-                 unsigned jobs) {
-  Build& build = job.build(benchmark, variant);
-  if (!build.error.empty()) return;
-  // The copy that is kept is built where it will run, since programs often hold their folder's name.
-  const TempFolder spare(job.work);
-  const Path kept = real_path(job.run.folder / job.folder_name(benchmark, variant));
-  if (first) fs::remove_all(kept);
-  Attempt attempt(job, benchmark, variant, tree, first && is_plain_path(kept) ? kept : spare.path() / "copy");
-  std::vector<Compile> compiles = attempt.build(jobs, first);
-  if (first) {
-    build.compiles = std::move(compiles);
-    for (const Compile& compile : build.compiles) {
-      if (build.error.empty()) build.error = compile.error;
-    }
-    attempt.keep(build);
-    return;
-  }
+// Whether the failure may come of a Makefile that does not say all that its rules depend on.
+bool may_be_a_race(const std::vector<Compile>& compiles) {
+  static const Pattern missing("No such file|No rule to make|file not found|cannot find|Could not open");
+  return std::any_of(compiles.begin(), compiles.end(),
+                     [](const Compile& compile) { return missing.found_in(compile.error); });
+}
+
+void add_samples(Build& build, const std::vector<Compile>& compiles) {
   std::map<std::string, const Compile*> again;
   for (const Compile& compile : compiles) again[compile.source] = &compile;
   for (Compile& compile : build.compiles) {
@@ -282,11 +270,41 @@ void build_round(const BuildJob& job, size_t benchmark, size_t variant, const Pr
   }
 }
 
+// `jobs` drops to 1 for a project that builds only so.
+void build_round(const BuildJob& job, size_t benchmark, size_t variant, const ProjectTree& tree, bool first,
+                 std::atomic<unsigned>& jobs) {
+  Build& build = job.build(benchmark, variant);
+  if (!build.error.empty()) return;
+  // The copy that is kept is built where it will run, since programs often hold their folder's name.
+  const TempFolder spare(job.work);
+  const Path kept = real_path(job.run.folder / job.folder_name(benchmark, variant));
+  const Path home = first && is_plain_path(kept) ? kept : spare.path() / "copy";
+  std::optional<Attempt> attempt;
+  const auto build_with = [&](unsigned count) {
+    fs::remove_all(first ? kept : home);
+    fs::remove_all(home);
+    return attempt.emplace(job, benchmark, variant, tree, home).build(count, first);
+  };
+  const unsigned usual = jobs;
+  std::vector<Compile> compiles = build_with(usual);
+  if (usual > 1 && job.run.plan.benchmarks[benchmark].cmake.empty() && may_be_a_race(compiles)) {
+    compiles = build_with(1);
+    if (!may_be_a_race(compiles)) jobs = 1;
+  }
+  if (!first) return add_samples(build, compiles);
+  build.compiles = std::move(compiles);
+  for (const Compile& compile : build.compiles) {
+    if (build.error.empty()) build.error = compile.error;
+  }
+  attempt->keep(build);
+}
+
 void build_project(const BuildJob& job, size_t benchmark) {
   constexpr Seconds kQuickRound{30};
   const ProjectTree tree = survey_project(job.run.plan.benchmarks[benchmark]);
   // A project with few files cannot use every job, so its variants build side by side.
   const unsigned width = std::clamp(tree.sources, 1U, job.options.jobs);
+  std::atomic<unsigned> jobs = width;
   std::vector<size_t> order(job.toolchains.size());
   std::iota(order.begin(), order.end(), 0);
   std::mt19937_64 random(job.run.plan.settings.seed);
@@ -296,7 +314,7 @@ void build_project(const BuildJob& job, size_t benchmark) {
     const Clock::time_point start = Clock::now();
     std::shuffle(order.begin(), order.end(), random);
     parallel_for(order.size(), job.options.jobs / width, [&](size_t i) {
-      build_round(job, benchmark, order[i], tree, round == 0, width);
+      build_round(job, benchmark, order[i], tree, round == 0, jobs);
       progress.step("under " + job.toolchains[order[i]].spec.name);
     });
     if (!job.options.rounds && round == 0 && since(start) > kQuickRound) rounds = 1;

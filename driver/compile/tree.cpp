@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <set>
+
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
 #include "base/pattern.hpp"
@@ -17,43 +19,63 @@ bool stays_behind(const Path& path) {
   const std::string name = path.filename().string();
   return name == ".git" || name == ".hg" || name == "CMakeCache.txt" || name == "CMakeFiles" ||
          (is_folder(path) &&
-          (is_file(path / "CMakeCache.txt") || (holds_run(path) && is_folder(path / "logs"))));
+          (is_file(path / "CMakeCache.txt") || real_path(path) == real_path(cache_folder()) ||
+           (holds_run(path) && (is_folder(path / "logs") || is_built(path)))));
 }
 
-// What was built before is dated 1970, so that make builds it again. Other files keep their times.
-void copy_one(const Path& from, const Path& to, bool in_project) {
-  const std::string extension = from.extension().string();
-  const bool is_library = extension == ".a" || contains(from.filename().string(), ".so");
-  const bool built = in_project && (is_library || ElfFile::open(from).has_value());
-  if (built && !is_library && holds_gpu_code(from)) return;
-  copy_whole(from, to);
-  struct stat status{};
-  stat(from.c_str(), &status);
-  const timespec time =
-      built || extension == ".ptx" || extension == ".fatbin" ? timespec{1, 0} : status.st_mtim;
-  const std::array<timespec, 2> times{time, time};
-  utimensat(AT_FDCWD, to.c_str(), times.data(), 0);
+bool is_library(const Path& file) {
+  const std::string name = file.filename().string();
+  return name.ends_with(".a") || name.ends_with(".so") || contains(name, ".so.");
 }
 
-// `ancestors` are the real folders being copied, outermost first.
-void copy_entry(const Path& from, const Path& to, std::vector<Path>& ancestors) {
-  stop_if_interrupted();
-  const Path real = real_path(from);
-  if (!ancestors.empty() && fs::is_symlink(from) && is_within(real, ancestors[0]) &&
-      is_within(ancestors.back(), ancestors[0])) {
-    if (!fs::is_symlink(to)) fs::create_symlink(real.lexically_relative(ancestors.back()), to);
-  } else if (is_file(from)) {
-    copy_one(from, to, !ancestors.empty());
-  } else if (is_folder(from) && !has(ancestors, real) &&
-             (ancestors.empty() || !is_within(ancestors[0], real))) {
-    fs::create_directories(to);
-    ancestors.push_back(real);
-    for (const Path& entry : list_folder(real)) {
-      if (!stays_behind(entry)) copy_entry(entry, to / entry.filename(), ancestors);
+bool holds_gpu_code(const Path& file) {
+  if (file.extension() != ".a") return !gpu_code_in(file).empty();
+  const std::string archive = read_if_present(file).value_or("");
+  return contains(archive, ".nv_fatbin") || contains(archive, "__nv_relfatbin");
+}
+
+class Copier {
+ public:
+  // With `afresh`, it prepares for a build, as copy_project describes.
+  explicit Copier(bool afresh) : afresh_(afresh) {}
+
+  void copy(const Path& from, const Path& to) {
+    stop_if_interrupted();
+    const Path real = real_path(from);
+    if (!open_.empty() && fs::is_symlink(from) && is_within(real, open_[0]) &&
+        is_within(open_.back(), open_[0])) {
+      if (!fs::exists(fs::symlink_status(to))) fs::create_symlink(real.lexically_relative(open_.back()), to);
+    } else if (is_file(from)) {
+      copy_file(from, to);
+    } else if (is_folder(from) && !has(open_, real) && (open_.empty() || !is_within(open_[0], real))) {
+      fs::create_directories(to);
+      open_.push_back(real);
+      for (const Path& entry : list_folder(real)) {
+        if (!stays_behind(entry)) copy(entry, to / entry.filename());
+      }
+      open_.pop_back();
     }
-    ancestors.pop_back();
   }
-}
+
+ private:
+  // Files keep their times, because builds compare them. Products are older than any source.
+  void copy_file(const Path& from, const Path& to) const {
+    const bool is_product = afresh_ && (is_library(from) || from.extension() == ".ptx" ||
+                                        from.extension() == ".fatbin" || ElfFile::open(from));
+    if (is_product && holds_gpu_code(from)) return;
+    copy_whole(from, to);
+    struct stat status{};
+    stat(from.c_str(), &status);
+    const timespec time = is_product                  ? timespec{1, 0}
+                          : status.st_mtim.tv_sec > 1 ? status.st_mtim
+                                                      : timespec{2, 0};
+    const std::array<timespec, 2> times{time, time};
+    utimensat(AT_FDCWD, to.c_str(), times.data(), 0);
+  }
+
+  bool afresh_;
+  std::vector<Path> open_;  // the real folders being copied, outermost first
+};
 
 // False, and incomplete, beyond `most` files.
 bool list_files(const Path& folder, std::vector<Path>& files, size_t most, bool all) {
@@ -65,46 +87,115 @@ bool list_files(const Path& folder, std::vector<Path>& files, size_t most, bool 
   return true;
 }
 
-std::vector<Path> project_files(const Path& project) {
-  constexpr size_t kMostFiles = 200'000;
-  std::vector<Path> files;
-  if (!list_files(project, files, kMostFiles, false)) {
-    bad_input("{} has more than {} files, and each build needs a copy; name a smaller folder",
-              project.string(), kMostFiles);
-  }
-  return files;
+// Without following links, so that the copy has each file under the name that the build uses.
+Path joined(const Path& folder, const std::string& name) {
+  const Path path = (folder / name).lexically_normal();
+  return path.filename() == "." ? path.parent_path() : path;
 }
 
-// The paths that start with ../ in a build file, or in the #include lines of a source.
-Strings outward_references(const Path& file) {
-  static const Pattern build_file(R"((?i)makefile|^make|\.(mk|mak|make|cmake|config|inc)$|^CMakeLists)");
-  static const Pattern in_build_file(R"((?:^|[\s"'=(,:]|-[ILC]|[})]/|\./)(\.\.(?:/[-+.\w]+)*)(?![-+.\w]))");
-  static const Pattern in_source(R"re(^\s*#\s*include\s*"(?:\./)?(\.\./[^"]+)")re");
-  const bool builds = build_file.found_in(file.filename().string());
-  if (!builds && !is_source(file) && !has(Strings{".h", ".hpp", ".cuh"}, file.extension().string()))
-    return {};
-  const std::string text = read_if_present(file).value_or("");
-  Strings references;
-  if (!contains(text, "..")) return references;
-  for (const Strings& match : (builds ? in_build_file : in_source).find_all(text))
-    append_new(references, match[1]);
-  return references;
-}
+// Finds what a project's files name beside it.
+class Survey {
+ public:
+  Survey(const Path& project, const Path& limit)
+      : project_(project),
+        limit_(limit),
+        root_(project.parent_path()),
+        parts_{project},
+        files_(project_files(project)) {}
 
-// References do not reach beyond the repository; without one, beyond two folders up.
-Path boundary_of(const Path& project) {
-  for (Path folder = project; folder.has_relative_path(); folder = folder.parent_path()) {
-    if (fs::exists(folder / ".git")) return folder;
+  // `reference` starts with "..".
+  void follow(const Path& from, const std::string& reference) {
+    const Path path = joined(from, reference);
+    if (!is_within(path, limit_) || !path.has_relative_path()) return;
+    // What does not exist may be an output, such as ../build, which each copy must have for itself.
+    while (!is_within(path, root_)) root_ = root_.parent_path();
+    if (is_within(project_, path)) {
+      above_.insert(path);
+    } else {
+      take(path);
+    }
   }
-  return project.parent_path().parent_path();
-}
+
+  // A folder above the project may hold anything, so only its own sources are taken, and what is named in it:
+  // `common` for $(ROOT)/common, and common/a.h for an #include.
+  void finish() {
+    for (size_t read = 0; read < files_.size();) {
+      while (read < files_.size()) read_references(Path(files_[read++]));
+      for (const Path& folder : above_) {
+        for (const std::string& name : names_) take(joined(folder, name));
+        for (const Path& file : list_folder(folder)) {
+          if (is_source(file) || is_header(file)) take(file);
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] const std::vector<Path>& files() const { return files_; }
+  [[nodiscard]] const std::vector<Path>& parts() const { return parts_; }
+  [[nodiscard]] const Path& root() const { return root_; }
+
+ private:
+  void take(const Path& path) {
+    constexpr size_t kMostFilesBeside = 20'000;
+    const auto holds_it = [&](const Path& part) { return is_within(path, part); };
+    if (!seen_.insert(path).second || !(is_file(path) || is_folder(path)) ||
+        !is_within(real_path(path), limit_) || is_within(project_, real_path(path)) || stays_behind(path) ||
+        std::any_of(parts_.begin(), parts_.end(), holds_it))
+      return;
+    std::vector<Path> more;
+    if (!list_files(path, more, kMostFilesBeside, false)) return;
+    while (!is_within(path, root_)) root_ = root_.parent_path();
+    parts_.push_back(path);
+    files_.insert(files_.end(), more.begin(), more.end());
+  }
+
+  void read_references(const Path& file) {
+    static const Pattern build_file(R"((?i)makefile|^make|\.(mk|mak|make|cmake|config|inc|sh)$|^CMakeLists)");
+    static const Pattern outward(R"((?:^|[\s"'=(,:]|-[ILC]|[})]/|\./)(\.\.(?:/[-+.\w]+)*)(?![-+.\w]))");
+    static const Pattern below_variable(R"([})]/([-+\w][-+./\w]*))");
+    static const Pattern include(R"re(^\s*#\s*include\s*["<]([^">\n]+))re");
+    const bool builds = build_file.found_in(file.filename().string());
+    if (!builds && !is_source(file) && !is_header(file)) return;
+    const std::string text = read_if_present(file).value_or("");
+    for (const Strings& match : include.find_all(text)) {
+      const Path beside = joined(file.parent_path(), match[1]);
+      if (is_file(beside) && !match[1].starts_with('/')) {
+        take(beside);
+      } else if (!match[1].starts_with('/')) {
+        names_.insert(match[1]);
+      }
+    }
+    if (!builds) return;
+    static const Pattern comment(R"((?:^|(?<=\s))#.*)");
+    const std::string code = comment.replace(text, "");
+    for (const Strings& match : outward.find_all(code)) {
+      follow(file.parent_path(), match[1]);
+      // An included Makefile works in the includer's folder.
+      const bool is_included = !has(Strings{"Makefile", "makefile", "GNUmakefile"}, file.filename().string());
+      if (is_included && fs::exists(project_ / match[1]) && !is_within(project_, joined(project_, match[1])))
+        follow(project_, match[1]);
+    }
+    for (const Strings& match : below_variable.find_all(code)) names_.insert(match[1]);
+  }
+
+  Path project_, limit_, root_;
+  std::vector<Path> parts_, files_;
+  std::set<Path> seen_, above_;
+  std::set<std::string> names_;
+};
 
 }  // namespace
 
-bool holds_gpu_code(const Path& file) {
-  const std::optional<ElfFile> elf = ElfFile::open(file);
-  const auto sections = elf ? elf->sections() : std::map<std::string, std::string_view>{};
-  return sections.contains(".nv_fatbin") || sections.contains("__nv_relfatbin");
+std::string gpu_code_in(const Path& file) {
+  const std::optional<ElfFile> elf = is_file(file) ? ElfFile::open(file) : std::nullopt;
+  if (!elf) return "";
+  std::map<std::string, std::string_view> sections = elf->sections();
+  return std::string(sections[sections.contains(".nv_fatbin") ? ".nv_fatbin" : "__nv_relfatbin"]);
+}
+
+bool is_header(const Path& file) {
+  static const Strings extensions{".h", ".hpp", ".hh", ".hxx", ".cuh", ".inl"};
+  return has(extensions, file.extension().string());
 }
 
 std::vector<Path> files_below(const Path& folder) {
@@ -113,70 +204,49 @@ std::vector<Path> files_below(const Path& folder) {
   return files;
 }
 
+std::vector<Path> project_files(const Path& folder) {
+  constexpr size_t kMostFiles = 200'000;
+  std::vector<Path> files;
+  if (!list_files(folder, files, kMostFiles, false)) {
+    bad_input("{} has more than {} files, and each build needs a copy; name a smaller folder",
+              folder.string(), kMostFiles);
+  }
+  return files;
+}
+
 void copy_tree(const Path& from, const Path& to) {
-  std::vector<Path> ancestors;
-  copy_entry(from, to, ancestors);
+  Copier(false).copy(from, to);
 }
 
 ProjectTree survey_project(const Benchmark& benchmark) {
-  constexpr size_t kMostFilesBeside = 5000;
-  const Path project = real_path(fs::absolute(benchmark.make + benchmark.cmake, source_folder(benchmark)));
-  const Path boundary = boundary_of(project);
-  std::vector<Path> parts{project};
-  std::vector<Path> files = project_files(project);
-  ProjectTree tree;
-  tree.sources = std::count_if(files.begin(), files.end(), is_source);
-  std::vector<Path> passed_over;
-  const auto take = [&](const Path& from, const std::string& reference) {
-    const Path path = real_path(from / reference);
-    const auto holds_it = [&](const Path& part) { return is_within(path, part); };
-    if (!is_within(path, boundary) || !fs::exists(path) || has(passed_over, path)) return;
-    // Without a repository to bound it, a bare ".." may well be the home folder.
-    if (std::any_of(parts.begin(), parts.end(), holds_it) ||
-        (is_within(project, path) && !fs::exists(boundary / ".git")))
-      return;
-    std::vector<Path> more;
-    const bool fits = list_files(path, more, kMostFilesBeside, false);
-    (fits ? parts : passed_over).push_back(path);
-    if (!fits) return;
-    files.insert(files.end(), more.begin(), more.end());
-    // A file's own quoted includes are its neighbours.
-    for (const Path& neighbour : is_file(path) ? list_folder(path.parent_path()) : std::vector<Path>{}) {
-      if (has(Strings{".h", ".hpp", ".cuh"}, neighbour.extension().string()) && !has(parts, neighbour)) {
-        parts.push_back(neighbour);
-        files.push_back(neighbour);
-      }
-    }
-  };
+  const Path folder = real_path(source_folder(benchmark));
+  const Path project = real_path(fs::absolute(benchmark.make + benchmark.cmake, folder));
+  // A fetched suite has nothing to do with what lies around its checkout.
+  Survey survey(project, benchmark.git.empty() ? Path("/") : folder);
   for (const std::string& word : benchmark.args) {
-    if (word.starts_with("../")) take(project, word);
+    if (word.starts_with("../") && benchmark.cmake.empty()) survey.follow(project, word);
   }
-  for (size_t i = 0; i < files.size(); ++i) {  // NOLINT(modernize-loop-convert): `files` grows
-    const Path file = files[i];
-    for (const std::string& reference : outward_references(file)) {
-      take(file.parent_path(), reference);
-      if (!is_source(file)) take(project, reference);  // an included Makefile works in the includer's folder
-    }
-  }
-  tree.root = project;
-  for (const Path& part : parts) {
-    while (!is_within(part, tree.root)) tree.root = tree.root.parent_path();
-  }
+  survey.finish();
+
+  ProjectTree tree;
+  tree.root = survey.root();
   tree.project = project.lexically_relative(tree.root);
-  for (const Path& part : parts) tree.parts.push_back(part.lexically_relative(tree.root));
+  for (const Path& part : survey.parts()) tree.parts.push_back(part.lexically_relative(tree.root));
+  for (const std::string& input : benchmark.inputs) {
+    if (is_within(folder / input, tree.root))
+      tree.inputs.push_back((folder / input).lexically_relative(tree.root));
+  }
+  for (const Path& file : survey.files()) {
+    tree.sources += is_source(file) && is_within(file, project) ? 1 : 0;
+    if (is_library(file) && holds_gpu_code(file)) tree.gpu_libraries.push_back(file);
+  }
   return tree;
 }
 
 Path copy_project(const ProjectTree& tree, const Path& to) {
-  const auto at = [](const Path& base, const Path& part) { return part == "." ? base : base / part; };
-  for (const Path& part : tree.parts) copy_tree(at(tree.root, part), at(to, part));
-  return at(to, tree.project);
-}
-
-std::vector<Path> project_sources(const Path& folder) {
-  std::vector<Path> files = project_files(folder);
-  std::erase_if(files, [](const Path& file) { return !is_source(file); });
-  return files;
+  for (const Path& part : tree.parts) Copier(true).copy(tree.root / part, to / part);
+  for (const Path& input : tree.inputs) copy_tree(tree.root / input, to / input);
+  return to / tree.project;
 }
 
 }  // namespace cubench

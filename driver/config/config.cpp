@@ -155,6 +155,8 @@ Benchmark benchmark_from(const TomlTable& table, const Path& folder) {
   read_running(table, benchmark);
   read_checks(table, benchmark);
   benchmark.name = trimmed(table, "name");
+  if (benchmark.name.empty() && !benchmark.git.empty() && benchmark.make + benchmark.cmake == ".")
+    benchmark.name = Pattern(R"(([^/:?#]+?)(?:\.git)?/*(?:[?#].*)?\z)").capture(benchmark.git);
   if (benchmark.name.empty()) {
     benchmark.name = benchmark.is_project()
                          ? real_path(folder / (benchmark.make + benchmark.cmake)).filename().string()

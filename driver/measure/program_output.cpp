@@ -20,6 +20,23 @@ std::string line_holding(std::string_view text, const std::string& part) {
   return shortened(trim(text.substr(start, text.find('\n', at) - start)), 200);
 }
 
+// The first line that has one of the usual words for a wrong answer.
+std::optional<std::string> usual_failure(const std::string& output) {
+  static const Pattern candidate("(?i)fail|not pass");
+  // "0 FAILED" and "failed: 0" are counts; "test 0 FAILED" is not.
+  static const Pattern none(
+      R"((?i)(^|[,:;|(\]]|passed|\bwith)\s*(0|no) +(\w+ +)?fail\w*|fail\w* *[:=] *0(?![.\w])|PASS(ED)? ?/ ?FAIL(ED)?)");
+  static const Pattern failure(
+      R"(\bFAIL(S|ED|URE)?\b|\bNOT PASS|(?i:(^|[:=.]) *fail(ed|ure)?[.! ]*$|(test|verification|validation|check|result|comparison)s?[ :=.\d]+(has +)?fail(ed|ure)?\b))");
+  for (size_t start = 0, end = 0; start < output.size(); start = end + 1) {
+    end = std::min(output.find('\n', start), output.size());
+    const std::string_view line = std::string_view(output).substr(start, end - start);
+    if (candidate.found_in(line) && failure.found_in(none.replace(line, "")))
+      return shortened(trim(line), 200);
+  }
+  return std::nullopt;
+}
+
 // Numbers with commas, written as C writes them. 1,234 could be either, and becomes 1..234, which is no
 // number.
 std::string with_decimal_points(std::string text) {
@@ -50,16 +67,17 @@ Strings tokens_of(std::string_view text) {
 }  // namespace
 
 Checked check_output(const Benchmark& benchmark, std::string_view raw) {
-  // Not "0 FAILED" or "FAILURES: 0".
-  static const Pattern usual_fail(
-      R"((?<!\b0 )(?<![Nn][Oo] )\b(FAIL(ED|URE)?|^Fail(ed)?!*$|(?i:(test|verification|validation|check|result|comparison)s?[ :=.]+fail(ed|ure)?))\b(?! *[:=] *0\b))");
   static const Pattern usual_pass(
-      R"(\bPASS(ED)?\b|(?i:(test|verification|validation|check|result)s?[ :=.]+pass(ed)?\b))");
+      R"((?<!\b0 )\bPASS(ED)?\b|(?i:(test|verification|validation|check|result)s?[ :=.]+pass(ed)?\b))");
   const std::string output = plain_text(raw);
-  std::optional<Strings> failure;
-  if (!benchmark.fail) failure = usual_fail.find(output);
-  if (benchmark.fail && !benchmark.fail->empty()) failure = Pattern(*benchmark.fail).find(output);
-  if (failure) return {"it printed: " + line_holding(output, (*failure)[0]), false};
+  std::optional<std::string> failure;
+  if (!benchmark.fail) {
+    failure = usual_failure(output);
+  } else if (const auto match =
+                 benchmark.fail->empty() ? std::nullopt : Pattern(*benchmark.fail).find(output)) {
+    failure = line_holding(output, (*match)[0]);
+  }
+  if (failure) return {"it printed: " + *failure, false};
   if (benchmark.pass.empty())
     return {"", !benchmark.fail.value_or("").empty() || usual_pass.found_in(output)};
   if (Pattern(benchmark.pass).found_in(output)) return {"", true};

@@ -27,7 +27,7 @@ void add_framework_flags(const Turn& turn, const Path& results, Strings& words) 
     words.insert(words.end() - std::ssize(turn.site->benchmark.args), flags.begin(), flags.end());
     return;
   }
-  static const Pattern special(R"([][.*+?^$(){}|\\])");
+  static const Pattern special(R"([.*+?^$(){|\\\[])");
   Strings names;
   for (const Slice& slice : turn.slices) names.push_back(special.replace(slice.name, R"(\\$&)"));
   if (!has_option(words, "--benchmark_min_time")) words.emplace_back("--benchmark_min_time=0.02");
@@ -48,6 +48,13 @@ std::vector<CaseResult> framework_times(const Path& file) {
   return results;
 }
 
+Strings names_of_cases(const std::vector<CaseResult>& results) {
+  Strings names;
+  names.reserve(results.size());
+  for (const CaseResult& result : results) names.push_back(result.name);
+  return names;
+}
+
 Trace read_trace(const Path& folder) {
   Strings files;
   for (const Path& file : list_folder(folder)) files.push_back(read_file(file));
@@ -64,17 +71,20 @@ class ProgramTurn {
  public:
   ProgramTurn(const Round& round, Turn& turn)
       : turn_(turn), benchmark_(turn.site->benchmark), command(round.command_for(turn)) {
-    if (turn.site->build.kind != ProgramKind::plain) {
+    const ProgramKind kind = turn.site->build.kind;
+    if (kind != ProgramKind::plain)
       add_framework_flags(turn, scratch_.path() / "results.json", command.words);
-    } else if (round.use_tracer && benchmark_.trace) {
-      traced_ = true;
-      fs::create_directory(scratch_.path() / "trace");
-      Environment& environment = command.environment;
-      environment["CUBENCH_TRACE"] = (scratch_.path() / "trace").string();
-      environment["CUDA_INJECTION64_PATH"] = turn.site->plain_name(kTracerFile);
-      environment["LD_PRELOAD"] +=
-          (environment["LD_PRELOAD"].empty() ? "" : ":") + turn.site->plain_name(kExitHookFile);
-    }
+    // Google Benchmark knows nothing of CUDA, so its first round is watched for launches that fail.
+    const bool is_watched = kind == ProgramKind::google_benchmark && turn.slices.empty();
+    traced_ = round.use_tracer && benchmark_.trace && (kind == ProgramKind::plain || is_watched);
+    if (!traced_) return;
+    fs::create_directory(scratch_.path() / "trace");
+    Environment& environment = command.environment;
+    environment["CUBENCH_TRACE"] = (scratch_.path() / "trace").string();
+    if (is_watched) environment["CUBENCH_TRACE_ERRORS_ONLY"] = "1";
+    environment["CUDA_INJECTION64_PATH"] = turn.site->plain_name(kTracerFile);
+    environment["LD_PRELOAD"] +=
+        (environment["LD_PRELOAD"].empty() ? "" : ":") + turn.site->plain_name(kExitHookFile);
   }
 
   void take(const Round& round) {
@@ -112,7 +122,7 @@ class ProgramTurn {
     if (checked.wrong.starts_with("it printed")) return reject(Status::wrong, checked.wrong);
     if (!finished.ok()) return reject(Status::failed, first_error(finished));
     if (!checked.wrong.empty()) return reject(Status::wrong, checked.wrong);
-    if (trace.launched_nothing && has_kernels(turn_.site->build) && benchmark_.launcher.empty()) {
+    if (is_plain && trace.launched_nothing && has_kernels(turn_.site->build) && benchmark_.launcher.empty()) {
       return reject(Status::failed, "it launched no kernel; does it need `args`, or `gpu = false`?");
     }
     if (!benchmark_.compare.empty()) turn_.output = chosen_output(benchmark_, output);
@@ -120,7 +130,8 @@ class ProgramTurn {
       return reject(Status::wrong, formatted("its output does not match compare = '{}'", benchmark_.compare));
     }
     if (!benchmark_.compare_file.empty()) {
-      if (!is_file(compared_file())) return reject(Status::wrong, "it wrote no " + benchmark_.compare_file);
+      if (!is_file(compared_file()) || fs::is_empty(compared_file()))
+        return reject(Status::wrong, "it wrote nothing to " + benchmark_.compare_file);
       turn_.output += read_file(compared_file());
     }
     turn_.trial.unchecked = !checked.vouched && benchmark_.compare.empty() && benchmark_.compare_file.empty();
@@ -130,16 +141,22 @@ class ProgramTurn {
   void add_times(const Finished& finished, const std::string& output, const Trace& trace) {
     std::vector<CaseResult>& results = turn_.trial.results;
     if (turn_.site->build.kind != ProgramKind::plain) {
-      results = framework_times(scratch_.path() / "results.json");
+      const Path file = scratch_.path() / "results.json";
+      if (is_file(file) && !fs::is_empty(file)) results = framework_times(file);
+      if (results.empty()) reject(Status::failed, "it ran no case; look at the filters in its `args`");
       return;
     }
     if (!benchmark_.time.empty()) results = own_times(benchmark_, output);
     if (!results.empty() && results[0].name == kProcessCase) return;
-    results.insert(results.end(), trace.results.begin(), trace.results.end());
+    const Strings own_names = names_of_cases(results);
+    for (const CaseResult& traced : trace.results) {
+      results.push_back(traced);
+      if (has(own_names, traced.name)) results.back().name += " (kernel)";
+    }
     const bool has_better = std::any_of(results.begin(), results.end(),
                                         [](const CaseResult& result) { return !result.secondary; });
     if (!trace.problem.empty()) {
-      results.push_back(without_time("(all kernels)", Status::skipped, trace.problem));
+      results.push_back(without_time(kAllKernelsCase, Status::skipped, trace.problem));
       results.back().secondary = true;
     }
     CaseResult& process = results.emplace_back(without_time(kProcessCase, Status::ok, ""));

@@ -42,7 +42,7 @@ Trace parse_traces(const Strings& files) {
         CaseResult& kernel = kernels[readable_name(fields[3])];
         add(kernel, fields[1], fields[2]);
         append_new(kernel.kernels, fields[3]);
-        add(totals["(all kernels)"], fields[1], fields[2]);
+        add(totals[std::string(kAllKernelsCase)], fields[1], fields[2]);
       }
       if (is("copies", 3)) add(totals["(copies)"], fields[1], fields[2]);
       if (is("idle", 2)) add(totals["(GPU idle)"], fields[1], "0");
@@ -59,6 +59,7 @@ Trace parse_traces(const Strings& files) {
     for (auto& [name, result] : *cases) {
       result.name = name;
       result.secondary = cases == &totals;
+      if (cases == &kernels) result.time /= static_cast<double>(std::max<std::int64_t>(result.launches, 1));
       if (result.time.count() > 0) trace.results.push_back(std::move(result));
     }
   }

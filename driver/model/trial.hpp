@@ -33,6 +33,8 @@ struct CaseResult {
 
 // Stands for every case of a program that ended before it could name them, and holds its whole time.
 constexpr std::string_view kProcessCase = "(process)";
+// The device time of all of a traced program's launches together.
+constexpr std::string_view kAllKernelsCase = "(all kernels)";
 
 struct GpuState {
   unsigned sm_clock = 0;  // MHz

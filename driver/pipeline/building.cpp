@@ -14,7 +14,7 @@ bool needs_tracer(const Run& run) {
   for (size_t i = 0; i < run.builds.size(); ++i) {
     const ProgramKind kind = run.builds[i].kind;
     const bool on_gpu = run.plan.benchmarks[i / run.plan.variants.size()].gpu;
-    if (on_gpu && (kind == ProgramKind::harness || kind == ProgramKind::plain)) return true;
+    if (on_gpu && kind != ProgramKind::none && kind != ProgramKind::nvbench) return true;
   }
   return false;
 }

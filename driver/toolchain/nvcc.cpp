@@ -75,7 +75,12 @@ Strings host_command(const Toolchain& toolchain, Language language, const Flags&
     if (flag.is("--compiler-options")) words.push_back(flag.value);
     if (flag.is("--optimize")) words.push_back("-O" + flag.value);
     if (flag.is("--define-macro")) words.push_back("-D" + flag.value);
+    if (flag.is("--undefine-macro")) words.push_back("-U" + flag.value);
     if (flag.is("--include-path")) words.push_back("-I" + flag.value);
+    if (flag.is("--library-path")) words.push_back("-L" + flag.value);
+    if (flag.is("--library")) words.push_back("-l" + flag.value);
+    if (flag.is("--std") && language != Language::c) words.push_back("-std=" + flag.value);
+    if (flag.rule == nullptr || flag.is("-ffast-math") || flag.is("--debug")) words.push_back(flag.name);
   }
   return words;
 }

@@ -1,6 +1,7 @@
 // The tracer inside a program that knows nothing of it: the CUDA driver loads it from CUDA_INJECTION64_PATH.
 // It keeps totals, so its memory does not grow with the launches, and each process leaves one file in the
 // folder CUBENCH_TRACE. driver/measure/trace.hpp describes the file.
+#include <dlfcn.h>
 #include <link.h>
 #include <unistd.h>
 
@@ -20,6 +21,7 @@ namespace {
 struct Total {
   unsigned long long nanoseconds = 0;
   unsigned long long count = 0;
+  std::string name;
 };
 
 // The length of the union of intervals that arrive nearly in order.
@@ -75,7 +77,7 @@ void count(const CubenchActivity& activity) {
   }
   Total& total = activity.kernel != nullptr ? state->kernels[activity.kernel] : state->copies;
   total.nanoseconds += activity.end - activity.start;
-  ++total.count;
+  if (total.count++ == 0 && activity.kernel != nullptr) total.name = activity.kernel;
   state->coverage.add(activity.start, activity.end);
 }
 
@@ -123,8 +125,8 @@ bool watch_calls() {
 }
 
 void write_totals(FILE* file) {
-  for (const auto& [name, total] : state->kernels) {
-    std::fprintf(file, "kernel\t%llu\t%llu\t%s\n", total.nanoseconds, total.count, name);
+  for (const auto& [address, total] : state->kernels) {
+    std::fprintf(file, "kernel\t%llu\t%llu\t%s\n", total.nanoseconds, total.count, total.name.c_str());
   }
   std::fprintf(file, "copies\t%llu\t%llu\n", state->copies.nanoseconds, state->copies.count);
   std::fprintf(file, "idle\t%llu\n", static_cast<unsigned long long>(state->coverage.gaps()));
@@ -142,9 +144,7 @@ void write_totals(FILE* file) {
   std::fputs("end\n", file);
 }
 
-}  // namespace
-
-extern "C" void cubench_tracer_finish() {
+void finish() {
   if (state == nullptr || state->owner != getpid() || state->finished.exchange(true)) return;
   cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   const std::lock_guard lock(state->mutex);
@@ -154,6 +154,8 @@ extern "C" void cubench_tracer_finish() {
   }
 }
 
+}  // namespace
+
 extern "C" int InitializeInjection() {  // NOLINT(readability-identifier-naming): the driver's name for it
   const char* folder = std::getenv("CUBENCH_TRACE");
   if (folder == nullptr || state != nullptr) return 1;
@@ -161,8 +163,11 @@ extern "C" int InitializeInjection() {  // NOLINT(readability-identifier-naming)
   state->file = std::string(folder) + "/trace-XXXXXX";
   const int file = mkstemp(state->file.data());  // left empty by a process that dies
   if (file < 0) return 1;
-  if (watch_calls() && cubench::tracer::record_activities<count>()) {
-    std::atexit(cubench_tracer_finish);
+  const bool errors_only = std::getenv("CUBENCH_TRACE_ERRORS_ONLY") != nullptr;
+  if (watch_calls() && (errors_only || cubench::tracer::record_activities<count>())) {
+    std::atexit(finish);
+    std::at_quick_exit(finish);
+    if (void* hook = dlsym(RTLD_DEFAULT, "cubench_before_exit")) *static_cast<void (**)()>(hook) = finish;
   } else {
     state->finished = true;
     dprintf(file, "unavailable\nend\n");
