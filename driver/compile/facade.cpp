@@ -19,6 +19,19 @@ bool file_holds(const Path& file, std::string_view text) {
   return is_file(file) && contains(read_if_present(file).value_or(""), text);
 }
 
+// A project has chosen its own flags, so nvcc gets none that would change its host code or what it costs to
+// compile, and clang only those that make it do as nvcc does.
+Flags project_flags(const Toolchain& toolchain, Flags given) {
+  const bool is_nvcc = toolchain.compiler.name == "nvcc";
+  if (!is_nvcc && !toolchain.spec.raw_defaults)
+    given.insert(given.begin(), parse_flags({"-O0"}, Origin::benchmark, "/").at(0));  // for the host
+  Flags flags = effective_flags(toolchain, given);
+  std::erase_if(flags, [&](const Flag& flag) {
+    return flag.origin == Origin::defaults && (flag.is("--optimize") || flag.is("--extended-lambda"));
+  });
+  return flags;
+}
+
 class NvccCall {
  public:
   NvccCall(const View& view, Strings words)
@@ -29,7 +42,7 @@ class NvccCall {
     given_ = parse_flags(words, Origin::benchmark, fs::current_path());
     // It decides how the architectures are asked for.
     if (is_nvcc_ && asks("--dlink-time-opt")) toolchain_.spec.flags.emplace_back("-dlto");
-    flags_ = effective_flags(toolchain_, given_);
+    flags_ = project_flags(toolchain_, given_);
   }
 
   int run() {

@@ -14,6 +14,11 @@ END
 cat >kernel.cu <<'END'
 #include <cuda.h>
 static_assert(sizeof GREETING == 5 && BLOCK == 64, "macros arrive whole");
+#if defined(__CUDACC_EXTENDED_LAMBDA__) || (defined(__OPTIMIZE__) && !defined(__CUDA_ARCH__))
+#error the project asked for neither
+#elif defined(__clang__) && defined(__CUDA_ARCH__) && !defined(__OPTIMIZE__)
+#error nvcc always optimises device code
+#endif
 __device__ int scaled(int x);
 __global__ void apply(int* x) { *x = scaled(*x); }
 void launch() { apply<<<1, BLOCK>>>(nullptr); }

@@ -15,7 +15,7 @@ benchmark() { printf '[[benchmark]]\nname = "%s"\nsources = ["behave.cu"]\nargs 
   benchmark long "plain 20 500000"
 } >cubench.toml
 exits 0 cubench build -t nvcc --compile-rounds 1 -o run
-exits 1 cubench measure run --budget 25s --format json
+exits 1 cubench measure run --budget 15s --format json
 
 # is BENCHMARK METRIC ITEM_REGEX CONDITION
 is() { json ".rows |= map(select(.benchmark == \"$1\")) | row(\"$2\"; \"$3\"; .variants[0].name) | $4"; }
