@@ -23,3 +23,9 @@ foreach(script IN LISTS scripts)
     set_tests_properties("${name}" PROPERTIES RUN_SERIAL ON)
   endif()
 endforeach()
+
+# Needs clang; docs/development.md has the commands.
+add_executable(fuzz EXCLUDE_FROM_ALL fuzz/fuzz.cpp)
+target_link_libraries(fuzz PRIVATE cubench_core)
+target_compile_definitions(fuzz PRIVATE CUBENCH_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_options(fuzz PRIVATE -fsanitize=fuzzer)

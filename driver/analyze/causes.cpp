@@ -119,7 +119,9 @@ Strings likely_causes(const Kernel& baseline, const Kernel& kernel) {
   }
   const std::optional<double> was = occupancy(baseline);
   const std::optional<double> now = occupancy(kernel);
-  if (was && now && *was != *now) {
+  // Above a half, a small step in occupancy seldom shows in the time.
+  const auto [less, more] = std::minmax({was.value_or(0), now.value_or(0)});
+  if (less != more && (less < 0.5 || more >= 1.5 * less)) {
     causes.push_back(formatted("occupancy {:.0f}% → {:.0f}%", 100 * *was, 100 * *now));
   }
   return causes;

@@ -105,7 +105,7 @@ std::string unified_diff(const Listing& before, const Listing& after, size_t mos
 }
 
 std::vector<KernelDiff> kernel_diffs(const Run& run) {
-  constexpr size_t kMostDiffs = 300;  // what a page can hold
+  constexpr size_t kMostDiffs = 300;  // what a page can hold; `explain` shows any other
   constexpr size_t kMostLines = 400;
   std::vector<KernelDiff> diffs;
   const size_t baseline = baseline_index(run.plan);

@@ -64,7 +64,8 @@ bool exceeds(const Rule& rule, double value, double baseline) {
 }
 
 std::string reason(const Row& row, const Row* baseline, GateOutcome outcome) {
-  std::string text = formatted("{} {} under {}: ", row.benchmark, row.item, row.variant);
+  std::string text = formatted("{} {} under {}{}: ", row.benchmark, row.item, row.variant,
+                               outcome == GateOutcome::unchecked ? " is not checked" : "");
   if (row.low && row.high) {
     text += formatted("{} {:+.1f}% [{:+.1f}, {:+.1f}]", row.metric, 100 * (row.ratio.value_or(1) - 1),
                       100 * (*row.low - 1), 100 * (*row.high - 1));

@@ -169,7 +169,9 @@ class RuntimeRows {
       share.value = reached;
       share.note = "of the " + name + " ceiling";
     }
-    if (share.value) rows.push_back(std::move(share));
+    // Beyond a ceiling it uses other means: tensor cores for f32, or the L2.
+    constexpr double kWithinCeiling = 1.05;
+    if (share.value && *share.value <= kWithinCeiling) rows.push_back(std::move(share));
   }
 
   const Run& run_;

@@ -60,8 +60,9 @@ ProgramKind kind_of(const ElfFile& elf, bool own_main) {
   return ProgramKind::plain;
 }
 
-void list_cases(const Path& program, const LibraryPath& search, Build& build) {
+void list_cases(const Path& program, const Path& folder, const LibraryPath& search, Build& build) {
   Command command{{program.string(), "--cubench_list"}};
+  command.folder = folder;
   command.environment["LD_LIBRARY_PATH"] = search.value();
   command.timeout = std::chrono::seconds(60);
   const Finished listed = run_process(command);
@@ -109,7 +110,7 @@ void package_program(const BuildJob& job, size_t benchmark_index, size_t variant
   if (!elf) return;  // a script
   carry_libraries(job, toolchain.toolkit, program, search, build);
   if (benchmark.time.empty()) build.kind = kind_of(*elf, own_main);
-  if (build.kind == ProgramKind::harness) list_cases(program, search, build);
+  if (build.kind == ProgramKind::harness) list_cases(program, folder, search, build);
 }
 
 bool uses_one_stream(const std::vector<Path>& objects) {

@@ -19,6 +19,9 @@ namespace {
 // What each benchmark gets when no --budget is given.
 constexpr Seconds kUsualTime{60};
 constexpr int kLeastRounds = 3;
+// Of that, what is left for cases that two looks have not decided: a share of the run's, or the least.
+constexpr Seconds kOvertime{15};
+constexpr Seconds kLeastOvertime{5};
 
 // Returns how many idle processes are on the GPU.
 unsigned await_quiet(const Monitor& monitor, const Gpu& gpu) {
@@ -204,6 +207,11 @@ class Scheduler {
     Seconds round_time = last_round_time(contest);
     int taken = 0;
     for (int spoiled = 0; !contest.agenda().done();) {
+      if (!budget && taken > 0 && contest.agenda().looks >= 2) {
+        share = std::min(share,
+                         since(begun) + std::max(kOvertime / static_cast<double>(run_.plan.benchmarks.size()),
+                                                 kLeastOvertime));
+      }
       const bool fits = since(begun) + round_time <= share || taken < (budget ? 1 : kLeastRounds);
       if (!fits || Clock::now() + round_time >= deadline || (!budget && taken >= kMostRounds)) break;
       progress_.show(

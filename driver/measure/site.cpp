@@ -121,13 +121,16 @@ std::string Site::plain_name(const char* file) const {
 void equalize_environments(const std::vector<Command*>& commands) {
   const auto size = [](const Command* command) {
     size_t bytes = 0;
-    for (const auto& [name, value] : command->environment)
-      bytes += name.size() + value.size() + 2 + sizeof(char*);
-    for (const std::string& word : command->words) bytes += word.size() + 1 + sizeof(char*);
+    for (const auto& [name, value] : command->environment) bytes += name.size() + value.size();
+    for (const std::string& word : command->words) bytes += word.size();
     return bytes;
   };
+  size_t most = 0;
+  for (const Command* command : commands) most = std::max(most, command->environment.size());
   size_t largest = 0;
   for (Command* command : commands) {
+    for (size_t i = 0; command->environment.size() < most; ++i)
+      command->environment[formatted("CUBENCH_PADDING_{}", i)];
     command->environment["CUBENCH_PADDING"] = "";
     largest = std::max(largest, size(command));
   }

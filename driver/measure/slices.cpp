@@ -18,7 +18,7 @@ constexpr int kStubbornAfter = 12;
 // With no --budget, a case leaves once it is plain that the rounds allowed will not decide it.
 bool is_hopeless(const Row& row, const Settings& settings) {
   return !settings.budget && row.rounds >= 2 * kStubbornAfter &&
-         row.rounds_needed.value_or(SIZE_MAX) > 2 * size_t{kMostRounds};
+         row.rounds_needed.value_or(SIZE_MAX) > size_t{kMostRounds};
 }
 
 std::set<std::string> open_cases(const Run& run, const Rows& rows) {
@@ -114,6 +114,7 @@ Agenda plan_round(const Run& run, size_t benchmark, size_t runnable, const Trial
       slices.push_back(slice_for(rounds, run.plan.settings.threshold));
       size_t look = 0;
       while (test.look(look) <= series.times.size()) ++look;
+      agenda.looks = std::max(agenda.looks, look);
       const size_t next =
           variants > 1 ? test.look(look) : std::max<size_t>(kRoundsAlone, series.times.size());
       agenda.rounds_left = std::max(agenda.rounds_left, next - series.times.size());

@@ -10,6 +10,7 @@ struct Agenda {
   // By variant; nothing for one that sits the round out.
   std::vector<std::optional<std::vector<Slice>>> slices;
   size_t open_cases = 0;
+  size_t looks = 0;        // that the open cases have had
   size_t rounds_left = 0;  // before any verdict can come
 
   [[nodiscard]] bool done() const {
@@ -25,7 +26,7 @@ Agenda plan_round(const Run& run, size_t benchmark, size_t runnable, const Trial
 std::int64_t launches_for(Seconds time, double noise, double threshold, bool stubborn);
 
 // The most that a benchmark gets when no --budget is given.
-constexpr int kMostRounds = 60;
+constexpr int kMostRounds = 200;
 
 // Why the result cannot be true of this card; "" if it can.
 std::string beyond_limit(const CaseResult& result, const Gpu& gpu, int gpus);

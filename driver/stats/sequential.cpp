@@ -1,7 +1,6 @@
 #include "stats/sequential.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace cubench {
 
@@ -56,12 +55,15 @@ Estimate SequentialTest::estimate(const Sample& ratios) const {
 
 std::optional<size_t> SequentialTest::rounds_to_decide(const Sample& ratios, double threshold) const {
   constexpr size_t kMostRounds = 2000;
-  // The share of rounds expected on the wrong side of the margin that is easiest to clear.
-  const double middle = median(ratios);
-  const double distance = std::abs(middle - 1);
-  const double room = std::max(distance - (threshold / 4), threshold - distance);
-  const double deviation = std::max(robust_deviation(ratios), 1e-12);
-  const double astray = std::erfc(room / deviation / std::sqrt(2.0)) / 2;
+  // The share of rounds on the wrong side of the margin that is easiest to clear.
+  const auto share = [&](auto is_astray) {
+    return static_cast<double>(std::count_if(ratios.begin(), ratios.end(), is_astray)) /
+           static_cast<double>(ratios.size());
+  };
+  const double astray = std::min({share([&](double ratio) { return ratio <= 1 + (threshold / 4); }),
+                                  share([&](double ratio) { return ratio >= 1 - (threshold / 4); }),
+                                  std::max(share([&](double ratio) { return ratio > 1 + threshold; }),
+                                           share([&](double ratio) { return ratio < 1 - threshold; }))});
   for (size_t j = 0; look(j) <= kMostRounds; ++j) {
     const auto rounds = static_cast<double>(look(j));
     if (look(j) > ratios.size() && astray * rounds <= static_cast<double>(j) + 0.5) return look(j);

@@ -18,7 +18,10 @@ export XDG_CONFIG_HOME=$work/config
 
 fail() {
   echo "FAILED at line ${BASH_LINENO[-2]}: $*" >&2
-  tail -n 60 stdout stderr >&2 2>/dev/null || true
+  # Of a JSON report, only the rows that say something.
+  { jq -c '.rows[] | select(.metric == "time" or .metric == "code" or .verdict == "failed") |
+      [.item, .variant, .ratio, .verdict, .note]' stdout || cat stdout; } 2>/dev/null | tail -n 60 >&2 || true
+  tail -n 20 stderr >&2 2>/dev/null || true
   exit 1
 }
 
@@ -41,7 +44,7 @@ lacks() { ! grep -qF -- "$2" "$1" || fail "$1 holds: $2"; }
 
 # json FILTER: the jq filter is true of ./stdout. row(METRIC; ITEM_REGEX; VARIANT) is the one row that matches.
 json() {
-  jq -e 'def row(m; i; v): [.rows[] | select(.metric == m and (.item | test(i)) and .variant == v)]
+  jq -e 'def row($m; $i; $v): [.rows[] | select(.metric == $m and (.item | test($i)) and .variant == $v)]
            | if length == 1 then .[0] else error("\(length) rows match") end; '"$1" stdout >/dev/null ||
     fail "not true: $1"
 }
@@ -54,3 +57,10 @@ fake_driver() {
   export LD_LIBRARY_PATH=$work/driver FAKE_SERIAL=$$
   unset CUDA_VISIBLE_DEVICES
 }
+
+# build_once TARGET OPTION...: one round of building for sm_90, as JSON, into a new folder under results/.
+build_once() { cubench build --arch sm_90 --compile-rounds 1 --format json "$@"; }
+
+needs_toolchain() { cubench build "$repo/toolchains/probe.cu" -t "$1" --dry-run --arch sm_90 &>/dev/null || skip "no $1"; }
+
+needs_gpu() { cubench doctor 2>/dev/null | grep -E '^ok +GPU' >/dev/null || skip "no GPU"; }

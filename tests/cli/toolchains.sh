@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# Each part of a toolchain is the one that was asked for, wherever it and the sources are.
+source "$(dirname "$0")/lib.sh"
+
+needs_toolchain clang-22
+exits 0 cubench toolchains
+grep -qE '^clang-22\+cuda-13.0 +works: ptxas 13\.0' stdout || fail "the pair is not listed"
+nvcc=$(sed -nE 's/^CUDA +13\.0\S* +(.*)/\1/p' stdout | head -n 1)/bin/nvcc
+nvcc=${nvcc/#\~/$HOME}
+cp "$fixtures/kernels/sqrt_default_precision.cu" k.cu
+
+# A ptxas on PATH is not used; nvcc behind a link keeps its headers; ccache is stepped over.
+mkdir decoys linked masquerade
+printf '#!/bin/sh\nexit 1\n' | tee decoys/ptxas >decoys/fatbinary
+chmod +x decoys/*
+ln -s "$nvcc" linked/nvcc
+ln -s "$(command -v ccache || echo "$nvcc")" masquerade/nvcc
+PATH=$work/decoys:$work/masquerade:$work/linked:$PATH exits 0 build_once k.cu -t a=linked/nvcc -t b=masquerade/nvcc -t c=clang-22
+json 'row("code"; "^root_libm"; "b").verdict == "identical" and .variants[2].ptxas_version == .variants[0].ptxas_version'
+
+# A compiler that answers without running ptxas cannot report a time.
+cat >faker <<EOF
+#!/bin/sh
+case "\$*" in *k.cu*) while [ "\$1" != -o ]; do shift; done; touch "\$2" ;; *) exec "$nvcc" "\$@" ;; esac
+EOF
+chmod +x faker
+exits 1 build_once k.cu -t a=./faker
+json 'row("cpu_time"; "k.cu"; "a").note | test("compiler cache")'
+
+# nvcc's spelling works for clang, or is an error.
+exits 0 build_once k.cu -t a=nvcc-13.0 -t 'b=clang-22 --use_fast_math -maxrregcount=32 -lineinfo'
+json '(row("code"; "^root_libm"; "b").note | test("sqrt is approximate")) and (.warnings | any(test("nearest fast math")))'
+exits 2 build_once k.cu -t 'clang-22 --extra-device-vectorization'
+holds stderr "no equivalent"
+exits 1 build_once k.cu -t 'a=clang-22 -use-fast-math'
+json 'row("cpu_time"; "k.cu"; "a").note | test("fast-math")'
+
+# ptxas and ptx_filter are each variant's own, under both compilers.
+printf '#!/bin/sh\ntouch "%s/used"\nexec "%s" "$@"\n' "$work" "${nvcc%nvcc}ptxas" >my-ptxas
+chmod +x my-ptxas
+cat >filter.toml <<'TOML'
+benchmark = [{ sources = "k.cu" }]
+variant = [
+  { name = "a", toolchain = "nvcc-13.0", ptxas = "./my-ptxas", host_compiler = "g++" },
+  { name = "b", toolchain = "nvcc-13.0", ptx_filter = "sed s/sqrt.rn/sqrt.approx/" },
+  { name = "c", toolchain = "clang-22", ptx_filter = ["sed", "s/sqrt.rn/sqrt.approx/"] },
+  { name = "d", toolchain = "nvcc-13.0", ptx_filter = "false" },
+]
+TOML
+exits 1 build_once filter.toml --no-cache
+[[ -e used ]] || fail "the variant's ptxas was not used"
+json '[row("code"; "^root_rounded"; ("b", "c")).note] == ["sqrt is approximate", "sqrt is approximate"]'
+json 'row("cpu_time"; "k.cu"; "d").note | test("ptx_filter exited")'
+
+# Spaces, commas, colons and other scripts, in the sources, the library and the run folder.
+odd='a b,c:д'
+mkdir -p "$odd/$odd"
+echo 'extern "C" int answer();' >"$odd/$odd/answer.h"
+echo 'int answer(void) { return 42; }' | cc -shared -fPIC -x c - -o "$odd/$odd/libanswer.so"
+printf '#include <cstdio>\n#include <answer.h>\n__global__ void k() {}\nint main() { printf("%%d 1 ms", answer()); }\n' >"$odd/main.cu"
+cat >"$odd/cubench.toml" <<TOML
+[[benchmark]]
+sources = ["main.cu"]
+flags = ["-I$odd", "-L$odd", "-lanswer"]
+gpu = false
+time = '42 (1) (ms)'
+TOML
+exits 0 build_once "$odd" -t a=nvcc-13.0 -t b=clang-22 -o "out $odd"
+mv "$odd" gone && mv "out $odd" "moved $odd"
+LD_LIBRARY_PATH=:/nowhere/stubs exits 0 "moved $odd/cubench" measure "moved $odd" --format json
+json 'row("time"; "^time"; "b").verdict == "same" and (.variants[1].libraries | any(test("^lib/.*/libanswer.so")))'
+
+# The user's own list of compilers.
+mkdir -p config/cubench
+echo 'paths = ["/no/such/clang"]' >config/cubench/toolchains.toml
+exits 2 cubench toolchains
+holds stderr "toolchains.toml:1"

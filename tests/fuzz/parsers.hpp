@@ -1,0 +1,99 @@
+// Every reader of outside text, for the property tests and for libFuzzer. Each may refuse its input with an
+// Error; any other exception, a crash or a hang is a fault.
+#pragma once
+
+#include <functional>
+
+#include "analyze/gates.hpp"
+#include "base/error.hpp"
+#include "compare/results.hpp"
+#include "config/config.hpp"
+#include "explain/profile.hpp"
+#include "inspect/kernel_name.hpp"
+#include "inspect/module.hpp"
+#include "inspect/ptx_features.hpp"
+#include "measure/program_output.hpp"
+#include "measure/protocol.hpp"
+#include "measure/trace.hpp"
+#include "store/json.hpp"
+#include "toolchain/describe.hpp"
+#include "toolchain/invoke.hpp"
+
+namespace cubench {
+
+struct Parser {
+  const char* sample;  // a file under tests/fixtures/, or, after "=", the text itself
+  std::function<void(const std::string&)> read;
+};
+
+inline void read_ptx(const std::string& text) {
+  for (const auto& [name, kernel] : ptx_kernels(text)) {
+    ptx_features(kernel);
+    ptx_block_size(kernel);
+    normal_ptx(kernel, text);
+  }
+}
+
+inline void read_sass(const std::string& text) {
+  Kernel kernel;
+  for (const auto& [name, listing] : parse_sass(text)) summarize_sass(listing, kernel);
+}
+
+inline void read_program_output(const std::string& text) {
+  Benchmark benchmark;
+  benchmark.time = R"((?<case>\w+) took ([0-9.]+) (\w+))";
+  own_times(benchmark, text);
+  check_output(benchmark, text);
+  output_difference("sum 1.5e3", text, 0.01);
+}
+
+inline const std::vector<Parser>& parsers() {
+  using Text = const std::string&;
+  static const std::vector<Parser> all{
+      {"=arch = 90\nbudget = '1m'\n[[variant]]\ntoolchain = 'nvcc'\nflags = '-O2'\nenv = { A = 1 "
+       "}\n[[benchmark]]\n"
+       "sources = ['a.cu']\ntime = '(\\d+) (ms)'\ntolerance = 0.1\n",
+       [](Text text) { parse_config(TomlTable::from_text(text, "fuzz"), "/none"); }},
+      {"=a=nvcc -DX='1 2' -I/a,b -Xptxas -O2,-v -O3 -Werror x --ftz=true",
+       [](Text text) {
+         parse_flags(parse_variant(replace_all(text, "opt", "")).flags, Origin::variant, "/none");
+       }},
+      {"=k*:time>+1.5ms", [](Text text) { parse_rule(text); }},
+      {"=sm_90a, 8.0", [](Text text) { parse_archs({text}, ""); }},
+      {"=1.5 min", [](Text text) { parse_duration(text, ""); }},
+      {"=a.o: a\\ b.cu \\\n c$$.h\n", [](Text text) { parse_dependencies(text); }},
+      {"=__nv_static_3__a__ZN3cub4ScanIiEEvT_",
+       [](Text text) { readable_name(text), base_name(text), is_harness_kernel(text); }},
+      {"=@cubench\tresult\tx\tok\t\tcupti\tmemory\t8 0 0 1 \t1 2 \tk ",
+       [](Text text) { parse_result(message_fields(text)); }},
+      {"=kernel\t5\t1\t_Z1kv\ncopies\t1\t1\nidle\t3\nerror\t9\tf\nend\n",
+       [](Text text) { parse_traces({text}); }},
+      {"=scan took 1,5 ms\nsum 1500.2 PASS\n", read_program_output},
+      {"=\"0\",\"a__b.sum\",\"inst\",\"1,234\"\n", [](Text text) { parse_profile(text); }},
+      {R"(={"trial":{"round":1,"results":[{"status":"ok","time":1e-3,"kernels":["k"]}]}})",
+       [](Text text) { parse_json<TrialLine>(text, ""); }},
+      {"tools/ptxas-13.2.log", [](Text text) { parse_ptxas_log(text); }},
+      {"tools/clang-22.ptx", read_ptx},
+      {"tools/nvdisasm-13.2.sass", read_sass},
+      {"tools/dryrun-conda-12.4.txt", [](Text text) { parse_dry_run(text, "/usr/bin:/bin"); }},
+      {"results/gb_a1.json", [](Text text) { parse_results(text, "/none/a.json"); }},
+      {"results/nvb_a1.json", [](Text text) { parse_results(text, "/none/a.json"); }}};
+  return all;
+}
+
+inline std::string sample_of(const Parser& parser) {
+  return parser.sample[0] == '=' ? parser.sample + 1
+                                 : read_file(Path(CUBENCH_TESTS) / "fixtures" / parser.sample);
+}
+
+// Whether the parser took the text.
+inline bool feed(const Parser& parser, const std::string& text) {
+  try {
+    parser.read(text);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace cubench
