@@ -166,7 +166,7 @@ class NvccCall {
 
   int link() {
     const Path output = value_of(given_, "--output-file").value_or("a.out");
-    Strings more{"-L" + (view_.folder / "lib/stubs").string()};
+    Strings more;
     // nvcc links device code whenever there is any to link; clang must be told.
     for (const Path& file : is_nvcc_ ? std::vector<Path>{} : linked_files()) {
       if (file.extension() == ".so" || !file_holds(file, "__cudaRegisterLinkedBinary")) continue;
@@ -175,6 +175,7 @@ class NvccCall {
     for (const Flag& flag : parse_flags(more, Origin::benchmark, "/")) flags_.push_back(flag);
     const Invocation invocation =
         invoke_linker(toolchain_, flags_, fs::current_path(), output, scratch(), kNested);
+    fs::remove(output.string() + ".device.o");  // clang's link leaves it, where a rule's *.o would find it
     record_call(view_, call_for(invocation, kLinkItem, output), output);
     return invocation.error.empty() ? 0 : 1;
   }

@@ -18,6 +18,11 @@ bool is_trial(const Path& file) {
 
 }  // namespace
 
+bool is_probe(const WrappedCall& call) {
+  const std::string& source = call.compile.source;
+  return !call.is_cuda && source.starts_with('/') && !contains(source, " + ") && !is_file(source);
+}
+
 Products::Products(const Path& copy) : copy_(copy) {
   for (const Path& file : files_below(copy)) copied_[file] = fs::last_write_time(file);
 }
@@ -33,7 +38,7 @@ std::vector<Path> Products::made() const {
 
 std::string Products::bypass(const View& view, const std::vector<WrappedCall>& calls) const {
   const bool compiled = std::any_of(calls.begin(), calls.end(), [&](const WrappedCall& call) {
-    return call.compile.error.empty() &&
+    return call.compile.error.empty() && !is_probe(call) &&
            (call.is_cuda || (view.host_is_compared && call.compile.source != kLinkItem));
   });
   if (!compiled) {
@@ -52,7 +57,8 @@ std::string Products::bypass(const View& view, const std::vector<WrappedCall>& c
     const auto is_part = [&](const std::string& piece) { return contains(code, piece); };
     if (!code.empty() && !own.contains(code) && std::none_of(own.begin(), own.end(), is_part))
       return file.string() + " holds GPU code that the variant's compiler did not make";
-    if (!view.host_is_compared || file.extension() != ".o" || outputs.contains(file)) continue;
+    const bool is_compiled = file.extension() == ".o" || is_program(file);
+    if (!view.host_is_compared || !is_compiled || outputs.contains(file)) continue;
     // Compilers sign their objects; assemblers do not. One that was only moved has a call's size.
     const std::optional<ElfFile> object = ElfFile::open(file);
     const auto is_its_call = [&](const WrappedCall& call) {

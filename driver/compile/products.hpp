@@ -7,6 +7,9 @@
 
 namespace cubench {
 
+// Whether the call only tried the compiler out, on a host source that the build has since removed.
+bool is_probe(const WrappedCall& call);
+
 class Products {
  public:
   // Takes stock of a copy, before it is built.

@@ -55,6 +55,7 @@ class Attempt {
 
   // Returns each source's compile, the links as one, and "(build)" for a failure that neither explains.
   std::vector<Compile> build(unsigned jobs, bool inspect) {
+    view_.toolchain.spec.env.insert(benchmark_.env.begin(), benchmark_.env.end());
     make_view(view_);
     // With -k, which files compile does not depend on their order.
     Strings make{"make", "-k", formatted("-j{}", jobs),
@@ -70,17 +71,16 @@ class Attempt {
     if (error.empty()) error = run_step(make, false);
 
     std::vector<WrappedCall> calls = recorded_calls(view_.folder);
-    // A failure that the build passes over is a test of the compiler, as is a host source that it removes.
+    const std::string bypass = error.empty() ? products_.bypass(view_, calls) : "";
+    // A failure that the build passes over is a test of the compiler too.
     std::erase_if(calls, [&](const WrappedCall& call) {
-      const std::string& source = call.compile.source;
-      const bool is_gone = source.starts_with('/') && !contains(source, " + ") && !is_file(source);
-      return (error.empty() && !call.compile.error.empty()) || (is_gone && !call.is_cuda);
+      return is_probe(call) || (error.empty() && !call.compile.error.empty());
     });
     std::vector<Compile> compiles = merged(calls, inspect, jobs);
     if (contains(log_, kBypassMark)) {
       error = "the build calls an nvcc that cubench cannot replace, so it would not be this variant's";
     } else if (error.empty()) {
-      error = products_.bypass(view_, calls);
+      error = bypass;
     } else if (std::any_of(compiles.begin(), compiles.end(),
                            [](const Compile& c) { return !c.error.empty(); })) {
       error.clear();
@@ -145,8 +145,7 @@ class Attempt {
   std::string run_step(const Strings& words, bool configuring) {
     fs::create_directories(folder_);
     view_.configuring = configuring;
-    Command command{words, benchmark_.env, folder_, benchmark_.build_timeout};
-    for (const auto& [name, value] : view_environment(view_)) command.environment[name] = value;
+    Command command{words, view_environment(view_), folder_, benchmark_.build_timeout};
     command.environment["PWD"] = folder_.string();
     // The copy may lie in the user's repository, which git must not find and write to.
     command.environment["GIT_CEILING_DIRECTORIES"] = home_.parent_path().string();
@@ -325,7 +324,9 @@ void build_project(const BuildJob& job, size_t benchmark) {
 
 void build_projects(const BuildJob& job) {
   for (size_t benchmark = 0; benchmark < job.run.plan.benchmarks.size(); ++benchmark) {
-    if (job.run.plan.benchmarks[benchmark].is_project()) build_project(job, benchmark);
+    if (!job.run.plan.benchmarks[benchmark].is_project()) continue;
+    append_new(job.run.plan.notes, "Projects choose their own host optimisation and --extended-lambda.");
+    build_project(job, benchmark);
   }
 }
 

@@ -100,7 +100,11 @@ std::optional<int> stand_in_for_tool(const std::string& name, const Strings& arg
   if (variable("CUBENCH_VIEW").empty()) return std::nullopt;
   if (name == kShellName) act_as_shell(arguments);
   if (name != "nvcc" && !has(host_compiler_names(), name)) return std::nullopt;
-  const View view = current_view();
+  View view = current_view();
+  // The build may have set these itself.
+  for (const char* paths : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
+    if (!variable(paths).empty()) view.toolchain.spec.env[paths] = variable(paths);
+  }
   // The real tools must not find the view again.
   Strings path = split(variable("PATH"), ':');
   std::erase(path, (view.folder / "bin").string());

@@ -26,6 +26,7 @@ project vendored 'nvcc -c ours.cu && test -f libtheirs.a' 'inputs = ["vendored/l
 cp libtheirs.a prebuilt
 cp libtheirs.a vendored
 project mixed "cc -c main.c && $gcc -O1 -g -c main.c -o other.o" 'gpu = false'
+project unseen "cc -c main.c && $gcc main.c -o main" 'gpu = false'
 project stale 'cc -c main.c' $'gpu = false\nrun = "./main"'
 cc stale/main.c -o stale/main
 project missing 'cc main.c -o main' $'gpu = false\nrun = "./mian"'
@@ -41,6 +42,7 @@ fails unused "never called the variant's compiler"
 fails foreign "theirs.o holds GPU code that the variant's compiler did not make"
 fails prebuilt "libtheirs.a holds GPU code built earlier"
 fails mixed "other.o was not made by the variant's compiler"
+fails unseen "main was not made by the variant's compiler"
 fails stale "did not make ./main again"
 fails missing "the build made no ./mian; it made: ./main"
 fails several "choose one with \`run\` in a TOML file: ./one, ./two"

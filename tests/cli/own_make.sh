@@ -35,6 +35,7 @@ ROOT = ../..
 OUT = ../../../objects
 CUDA = /usr/local/cuda-9.2
 NVCC = \$(CUDA)/bin/nvcc -gencode arch=compute_30,code=sm_30
+export CPATH = \$(ROOT)/common
 NAME = \$(notdir \$(PWD))
 HAS_C := \$(shell echo 'int main() {}' | cc -xc - -o /dev/null && echo yes)
 
@@ -45,7 +46,7 @@ HAS_C := \$(shell echo 'int main() {}' | cc -xc - -o /dev/null && echo yes)
 device.o: kernel.o libpart.a
 	\$(NVCC) -dlink \$^ -o \$@
 libpart.a: part.cu
-	mkdir -p \$(OUT) && \$(NVCC) -I\$(ROOT)/common -dc \$< && mv part.o \$(OUT)
+	mkdir -p \$(OUT) && \$(NVCC) -dc \$< && mv part.o \$(OUT)
 	\$(NVCC) -lib \$(OUT)/part.o -o \$@
 kernel.o: kernel.cu
 	nvcc -I $work/other/include -rdc=true -MMD -Xcompiler -Wall,-fPIC -DGREETING='"a, b"' -c \$< && test -f kernel.d

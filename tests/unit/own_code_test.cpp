@@ -112,7 +112,7 @@ TEST(Trace, GivesNoTimeFromAnIncompleteRecord) {
 
 TEST(Trace, TheSumOfKernelsCountsWhereVariantsLaunchDifferently) {
   const auto sum_counts = [](const std::string& other) {
-    Run run;
+    cubench::Run run;
     run.plan.benchmarks.resize(1);
     for (const std::string& file : {std::string("kernel\t50\t5\tf\nend\n"), other}) {
       run.builds.emplace_back();
