@@ -46,12 +46,14 @@ Strings implied_libraries(const Strings& undefined) {
 
 // Flags that find Google Benchmark, also for a host compiler that has a system root of its own.
 Strings benchmark_library_flags(const Toolchain& toolchain) {
+  // The compiler finds the system's header first, so the library must be the system's too.
+  if (toolchain.host.sysroot.empty() && is_file("/usr/include/benchmark/benchmark.h"))
+    return {"-lbenchmark", "-ldl"};
   // A conda environment has it beside cubench, wherever the package was built.
   const Path prefix = data_folder().parent_path().parent_path();
   const bool beside = is_file(prefix / "lib/libbenchmark.so");
   const Path headers = beside ? prefix / "include" : CUBENCH_BENCHMARK_INCLUDE;
   const Path libraries = beside ? prefix / "lib" : CUBENCH_BENCHMARK_LIBRARIES;
-  if (toolchain.host.sysroot.empty() && headers == "/usr/include") return {"-lbenchmark", "-ldl"};
   return {"-Xcompiler", "-idirafter" + headers.string(), (libraries / "libbenchmark.so").string(),
           "-Wl,--allow-shlib-undefined", "-ldl"};
 }

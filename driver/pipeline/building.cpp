@@ -6,6 +6,7 @@
 #include "compile/tracer.hpp"
 #include "pipeline/claim.hpp"
 #include "store/run_folder.hpp"
+#include "toolchain/libraries.hpp"
 
 namespace cubench {
 namespace {
@@ -62,9 +63,17 @@ Run build_run(const Planned& planned, const Path& folder, const BuildOptions& op
   return run;
 }
 
+void copy_driver(const Path& folder) {
+  for (const auto& [name, file] : resolve_libraries(own_executable(), "")) {
+    if (!file.empty() && !is_system_folder(file.parent_path().string()))
+      copy_whole(file, folder / "lib/driver" / name);
+  }
+  copy_whole("/proc/self/exe", folder / "cubench");
+}
+
 void seal_run(const Run& run) {
   const Path& folder = run.folder;
-  copy_whole("/proc/self/exe", folder / "cubench");
+  copy_driver(folder);
   // When an unfinished run is taken up again, its trials stand only if they are of these very programs.
   if (is_built(folder) && !same_programs(load_run(folder).builds, run.builds)) set_trials_aside(folder);
   save_plan(folder, run.plan);

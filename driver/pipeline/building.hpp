@@ -16,5 +16,7 @@ Run build_benchmarks(const Planned& planned, const Path& folder, const BuildOpti
 Run build_run(const Planned& planned, const Path& folder, const BuildOptions& options);
 // Its last step, once the programs are in the folder: the records, and a copy of cubench.
 void seal_run(const Run& run);
+// The copy, with the shared libraries that a build from conda-forge needs.
+void copy_driver(const Path& folder);
 
 }  // namespace cubench

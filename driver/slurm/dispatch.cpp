@@ -36,7 +36,7 @@ std::string why_it_stopped(const JobTask& task, const TaskState& state, const st
   if (slurm_state != "FAILED") return "ended as " + slurm_state;
   const Strings log = split(read_if_present(task.log_file()).value_or(""), '\n');
   return log.empty() ? "failed and left no log; do the nodes share the run folder?"
-                     : "failed: " + shortened(log.back(), 300);
+                     : "failed, and its log ends: " + shortened(log.back(), 300);
 }
 
 class Dispatcher {
@@ -51,6 +51,7 @@ class Dispatcher {
     order_.budget = earlier.budget;
     for (const std::string& option : order_.sbatch) check_sbatch_option(option);
     for (const Job& job : jobs_) watch(job);
+    say(formatted("Picking up {} from before", counted(jobs_.size(), "job")));
   }
 
   bool run() {

@@ -46,7 +46,7 @@ bool measure_on_slurm(const Run& run, const std::string& gpus, const SlurmOption
   work.order.gpus = gpus;
   if (run.plan.settings.budget && !work.benchmarks.empty())
     work.order.budget = *run.plan.settings.budget / work.benchmarks.size();
-  if (!is_program(run.folder / "cubench")) copy_whole(own_executable(), run.folder / "cubench");
+  if (!is_program(run.folder / "cubench")) copy_driver(run.folder);
   return dispatch(work, options);
 }
 

@@ -18,7 +18,7 @@ build:
 
 requirements:
   build:
-    - gxx_linux-64
+    - gxx_linux-64 13.*
     - sysroot_linux-64 >=2.34 # posix_spawn can change folder from glibc 2.29 on
     - cmake >=3.22
     - ninja
@@ -33,6 +33,7 @@ requirements:
     - tomlplusplus
     - xxhash
     - zlib
+    - zstd
   run:
     - benchmark
 
