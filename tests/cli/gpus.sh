@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Several GPUs, on a mock driver: who runs where, and who waits for whom.
-# shellcheck source-path=SCRIPTDIR
+# shellcheck source-path=SCRIPTDIR source-path=SCRIPTDIR/..
 source "$(dirname "$0")/lib.sh"
 source "$tests/fixtures/waiters.sh"
 fake_driver
 export FAKE_GPUS=4
 
-{ waiter_variants; waiters single 4 10; waiters multi 1 10 'multi_gpu = true'; } >cubench.toml
+{ waiter_variants; waiters single 4 15; waiters multi 1 10 'multi_gpu = true'; } >cubench.toml
 exits 0 cubench build --compile-rounds 1 -o out
 cp -r out second
 
@@ -45,12 +45,13 @@ FAKE_MIG=1 measure --gpus MIG-0201
 [[ $(cards_of '') == MIG-0201 ]] || fail "$(sort -u events)"
 
 # A benchmark continues on the GPU where it began, and on no other.
-measure --gpus 2 --budget 0.5s
-exits 2 cubench measure out --gpus 0,1 --budget 60s
-holds stderr "begun on another GPU"
+measure --gpus 2
+sed -i '4,$d' out/trials.jsonl
+exits 2 cubench measure out --gpus 0,1
+holds stderr "single0 was begun on another GPU"
 rm events
-exits 0 cubench measure out --gpus 2,0 --budget 60s
-[[ $(cards_of single) == GPU-0200 ]] || fail "$(sort -u events)"
+exits 0 cubench measure out --gpus 0,2
+[[ $(cards_of single0) == GPU-0200 ]] || fail "$(sort -u events)"
 
 # Two runs take turns on one GPU. On two they run side by side, but for a multi_gpu benchmark, which also
 # waits for a run on a GPU that it cannot see.

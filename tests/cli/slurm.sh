@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Building and measuring through a real Slurm gives the local run's verdicts.
-# shellcheck source-path=SCRIPTDIR
+# shellcheck source-path=SCRIPTDIR source-path=SCRIPTDIR/..
 source "$(dirname "$0")/lib.sh"
 source "$tests/fixtures/waiters.sh"
 source "$tests/fixtures/cluster.sh"

@@ -1,46 +1,54 @@
 #!/usr/bin/env bash
 # Lost nodes, lost jobs and a lost cubench lose no trial and count none twice; Ctrl-C cancels only our jobs.
-# shellcheck source-path=SCRIPTDIR
+# shellcheck source-path=SCRIPTDIR source-path=SCRIPTDIR/..
 source "$(dirname "$0")/lib.sh"
 source "$tests/fixtures/waiters.sh"
 source "$tests/fixtures/cluster.sh"
 cluster_tools || skip "Slurm or munge is not installed"
-trap 'kill ${waiting-} 2>/dev/null || true; stop_cluster; rm -rf "$work"' EXIT
+trap 'jobs -pr | grep -x "${waiting-none}" | xargs -r kill || true; stop_cluster; rm -rf "$work"' EXIT
 start_cluster "$work/cluster"
 
-{ waiter_variants; waiters host 2 120 'gpu = false'; } >cubench.toml
+# While ./hold exists, each benchmark stops in its third round. $5 is its name.
+cat >gate <<END
+while [ -e "$work/hold" ] && [ "\$(grep -c "end \$5" "$work/events")" -ge 5 ]; do sleep 0.05; done
+exec "\$@"
+END
+{ waiter_variants; waiters host 2 0 'gpu = false' "launcher = ['sh', '$work/gate']"; } >cubench.toml
 exits 0 cubench build --compile-rounds 1 -o built
 cp -r built local
 exits 0 cubench measure local --format json
 verdicts stdout >expected
 
-# start RUN: measures a new copy in the background, until both its shards have written a trial.
+hold() { : >events && touch hold; }
+both_are_held() { [[ $(grep -c end events) == 10 ]]; }
+# start RUN: measures a new copy in the background, until both its shards are held.
 start() {
   cp -r built "$1"
+  hold
   env --default-signal=INT cubench measure "$1" --slurm --format json >stdout 2>stderr &
   waiting=$!
-  eventually both_write "$1"
+  eventually both_are_held
 }
-both_write() { [[ $(grep -ls '"trial"' "$1"/trials-*.jsonl | wc -l) == 2 ]]; }
 has_local_verdicts() {
   verdicts stdout | diff expected - || fail "the verdicts are not the local ones"
   json '[.rows[] | select(.verdict == "failed")] == []'
 }
 job_on() { squeue --noheader --nodelist="$1" --format=%i; }
+is_free() { [[ -z $(job_on "$1") ]]; }
 
-# A node dies with all its processes.
+# A node goes silent midway, and is declared down.
 start lost
-mapfile -t victims < <(job_processes two)
-((${#victims[@]} > 0)) || fail "nothing runs on node two"
-kill -STOP "${victims[@]}" 2>/dev/null || true # a waiter may have ended meanwhile
+victim=$(task_on two)
+kill -STOP "$victim"
 kill -KILL "${cluster_pids[two]}"
 scontrol update nodename=two state=down reason=test
 eventually grep -q "ended as NODE_FAIL" stderr
-# Its processes come back to life, as after a network fault, and find that they are no longer wanted.
-kill -CONT "${victims[@]}" 2>/dev/null || true
+# Its task comes back to life, as after a network fault, and finds that it is no longer wanted.
+kill -CONT "$victim"
+rm hold
 wait $waiting || fail "it did not outlast the node"
 has_local_verdicts
-holds <(cat lost/slurm/001/*.log) "was withdrawn"
+eventually grep -q "was withdrawn" lost/slurm/001/*.log
 json '[.shards[].host] | sort == ["one", "one", "two"]'
 # Rounds that two files hold count once.
 cp lost/trials-001-0000.jsonl lost/trials-copy.jsonl
@@ -50,10 +58,23 @@ json '.shards | length == 3'
 start_node two
 eventually nodes_are_idle
 
+# A node dies with its task, whose last line is cut short.
+start killed
+kill -KILL "${cluster_pids[two]}" "$(task_on two)"
+printf '{"trial":{"bench' >>"$(grep -l '"host":"two"' killed/trials-*)"
+scontrol update nodename=two state=down reason=test
+rm hold
+wait $waiting || fail "it did not outlast the node"
+has_local_verdicts
+start_node two
+eventually nodes_are_idle
+
 # One task is pre-empted, and cubench itself is killed. The same command finishes the run.
 start preempted
 kill -KILL $waiting
 scancel "$(job_on one)"
+eventually is_free one
+rm hold
 exits 2 cubench measure preempted --slurm --restart
 holds stderr "has jobs in Slurm"
 exits 0 cubench measure preempted --slurm --format json
@@ -78,10 +99,13 @@ exits 0 cubench report interrupted --format json
 json '[.rows[] | select(.metric == "time" and .variant == "new") | .verdict] | unique == ["undecided"]'
 
 # Detached jobs that Slurm requeues go on by themselves.
+hold
 exits 0 cubench measure interrupted --slurm --detach
 holds stderr "cubench measure interrupted --slurm"
-eventually test -s interrupted/trials-002-0000.jsonl
+eventually both_are_held
 scontrol requeue "$(squeue --noheader --states=running --format=%F | head -n 1)_0"
+eventually grep -q interrupted interrupted/slurm/002/0.log
+rm hold
 eventually only_other_is_left
 exits 0 cubench measure interrupted --slurm --format json
 lacks stderr Submitted
