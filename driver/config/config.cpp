@@ -199,7 +199,9 @@ Config parse_config(const TomlTable& file, const Path& folder) {
 }
 
 Config load_config(const Path& file) {
-  return parse_config(TomlTable::from_file(file), real_path(fs::absolute(file).parent_path()));
+  const TomlTable table = TomlTable::from_file(file);
+  if (table.keys().empty()) bad_input("{} is empty; `cubench init` writes a first one", file.string());
+  return parse_config(table, real_path(fs::absolute(file).parent_path()));
 }
 
 VariantSpec parse_variant(const std::string& text) {

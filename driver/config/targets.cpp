@@ -42,7 +42,7 @@ class Resolver {
       for (const Benchmark& benchmark : built_in_benchmarks()) names.push_back(benchmark.name);
       bad_input("{}: no such file, folder or benchmark{} (built in: {})", target, did_you_mean(target, names),
                 join(names, ", "));
-    } else if (path.extension() == ".toml") {
+    } else if (path.extension() == ".toml" || path.extension() == ".TOML") {
       add_config(path);
     } else if (is_source(path)) {
       result_.benchmarks.push_back(from_source(path));

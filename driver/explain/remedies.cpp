@@ -5,6 +5,7 @@
 #include "analyze/tabulate.hpp"
 #include "explain/facts.hpp"
 #include "explain/lab.hpp"
+#include "inspect/occupancy.hpp"
 #include "measure/measure.hpp"
 #include "pipeline/claim.hpp"
 #include "store/run_folder.hpp"
@@ -41,6 +42,8 @@ Strings removed_causes(const Subject& subject, const Kernel& remedied) {
   Strings remaining;
   for (const std::string& cause : likely_causes(subject.before(), remedied))
     remaining.push_back(kind_of(cause));
+  // More occupancy is nothing to remedy.
+  if (occupancy(subject.after()) > occupancy(subject.before())) remaining.emplace_back("occupancy ");
   std::erase_if(causes, [&](const std::string& cause) { return has(remaining, kind_of(cause)); });
   return remedied.stack > subject.after().stack ? Strings{} : causes;
 }

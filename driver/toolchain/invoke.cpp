@@ -24,7 +24,10 @@ void run_into(Invocation& invocation, const Command& command, const Strings& sho
   const Finished finished = run_process(command);
   invocation.log +=
       "$ " + quote_words(shown) + "\n" + shortened(finished.output + finished.errors, kLongestLog);
-  if (!finished.ok()) invocation.error = replace_all(first_error(finished), scratch.string() + "/", "");
+  if (!finished.ok()) {
+    invocation.error = replace_all(first_error(finished), scratch.string() + "/", "");
+    if (invocation.error.starts_with('/')) invocation.error = with_tilde(invocation.error);
+  }
   invocation.sample.cpu += finished.cpu;
   invocation.sample.wall += finished.wall;
   invocation.sample.peak_memory =

@@ -24,6 +24,7 @@ refuses "is not a run folder" measure .
 refuses "did you mean build?" biuld
 printf '[[benchmark]]\nname = "k"\nsorces = ["k.cu"]\n' >typo.toml
 refuses "typo.toml:3: sorces is not a key here; did you mean sources?" run typo.toml
+: >empty.toml && refuses "empty.toml is empty" run empty.toml
 printf '[[benchmark]]\nsources = ["gone.cu"]\n' >gone.toml
 refuses "there is no gone.cu" run gone.toml
 # shellcheck disable=SC2016 # nvcc's shell must never see it

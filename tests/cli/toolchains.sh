@@ -75,3 +75,20 @@ mkdir -p config/cubench
 echo 'paths = ["/no/such/clang"]' >config/cubench/toolchains.toml
 exits 2 cubench toolchains
 holds stderr "toolchains.toml:1"
+rm config/cubench/toolchains.toml
+
+# Toolkits are found where the HPC SDK, pip, conda and CUDA_HOME put them.
+mock_toolkit() {
+  mkdir -p "$1/bin"
+  cat >"$1/bin/nvcc" <<EOF
+#!/bin/sh
+printf 'nvcc: NVIDIA (R) Cuda compiler driver\nCuda compilation tools, release $2, V$2.0\n#\$ _HERE_=$work/$1/bin\n'
+EOF
+  chmod +x "$1/bin/nvcc"
+}
+mock_toolkit sdk/cuda/9.1 9.1
+mock_toolkit venv/lib/python3.12/site-packages/nvidia/cu13 9.2
+mock_toolkit mamba/envs/old 9.3
+mock_toolkit home 9.4
+NVHPC_ROOT=$work/sdk VIRTUAL_ENV=$work/venv MAMBA_ROOT_PREFIX=$work/mamba CUDA_HOME=$work/home exits 2 cubench build k.cu -t nvcc-1.0
+holds stderr "nvcc-9.4, nvcc-9.3, nvcc-9.2, nvcc-9.1"
