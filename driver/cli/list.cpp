@@ -58,9 +58,12 @@ Exit list(const Given& given) {
   const bool all_built_in = given.targets.empty() && !is_file("cubench.toml");
   std::vector<Benchmark> benchmarks =
       all_built_in ? built_in_benchmarks() : resolve_targets(given.targets).benchmarks;
-  std::stable_partition(benchmarks.begin(), benchmarks.end(),
-                        [](const Benchmark& one) { return one.in_default_suite; });
-  for (const Benchmark& benchmark : benchmarks) print_benchmark(benchmark, listed_cases(benchmark), given);
+  for (const bool by_default : {true, false}) {
+    for (const Benchmark& benchmark : benchmarks) {
+      if (benchmark.in_default_suite == by_default)
+        print_benchmark(benchmark, listed_cases(benchmark), given);
+    }
+  }
   return Exit::fine;
 }
 

@@ -13,8 +13,7 @@ namespace {
 
 std::string widths_text(const std::map<int, int>& widths) {
   Strings parts;
-  for (auto width = widths.rbegin(); width != widths.rend(); ++width)
-    parts.push_back(formatted("{} × {}-bit", width->second, width->first));
+  for (const auto& [bits, count] : widths) parts.insert(parts.begin(), formatted("{} × {}-bit", count, bits));
   return parts.empty() ? "none" : join(parts, ", ");
 }
 

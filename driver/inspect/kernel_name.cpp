@@ -42,7 +42,7 @@ Strings scopes_of(const std::string& name) {
 
 std::string readable_name(const std::string& mangled) {
   static const Pattern additions(R"(\b(CUB_\d+_\w+|THRUST_\d+_\w+|_V_\d+_\w+|_INTERNAL_\w+)::)");
-  const std::string name = without_unit_mark(mangled);
+  std::string name = without_unit_mark(mangled);
   if (!name.starts_with("_Z")) return name;
   const std::unique_ptr<char, void (*)(void*)> plain(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);

@@ -142,7 +142,7 @@ Flags parse_flags(const Strings& given, Origin origin, const Path& folder) {
       if (flag.rule->value == "optional") {
         if (follows && !words[i + 1].starts_with('-') && !contains(words[i + 1], "."))
           flag.value = words[++i];
-      } else if (flag.name == "-O" && !(follows && words[i + 1].size() == 1)) {
+      } else if (flag.name == "-O" && (!follows || words[i + 1].size() != 1)) {
         flag.value = "1";  // as for gcc
       } else if (follows) {
         flag.value = words[++i];

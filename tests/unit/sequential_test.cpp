@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include <bit>
 #include <nlohmann/json.hpp>
 #include <random>
 
@@ -27,7 +28,10 @@ bool coin(std::mt19937_64& random, double chance) {
 
 const std::map<std::string, Noise>& noises() {
   const auto paired = [](const auto& time) {
-    return [time](std::mt19937_64& random, size_t /*round*/) { return time(random) / time(random); };
+    return [time](std::mt19937_64& random, size_t /*round*/) {
+      const double baseline = time(random);
+      return time(random) / baseline;
+    };
   };
   static const std::map<std::string, Noise> all{
       {"normal", paired([](auto& random) { return 1 + normal(random, 0.002); })},
