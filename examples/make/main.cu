@@ -1,5 +1,5 @@
 #include <cstdio>
-#include <cstdlib>
+#include <string>
 
 #include "step.cuh"
 
@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
   constexpr int kThreads = 256;
   float* ends = nullptr;
   cudaMalloc(&ends, kThreads * sizeof(float));
-  orbit<<<1, kThreads>>>(ends, argc > 1 ? std::atoi(argv[1]) : 1000);
+  orbit<<<1, kThreads>>>(ends, argc > 1 ? std::stoi(argv[1]) : 1000);
   float first = 0;
   cudaMemcpy(&first, ends, sizeof first, cudaMemcpyDefault);
   std::printf("fixed point: %.7f\n", first);
