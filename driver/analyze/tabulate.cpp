@@ -73,6 +73,23 @@ void describe_shards(const Run& run, Table& table) {
   }
 }
 
+// The methods give each variant's flags; a benchmark's own come between the defaults and those.
+void note_benchmark_flags(const Plan& plan, Table& table) {
+  constexpr size_t kMostNotes = 5;
+  std::map<std::string, Strings> users;
+  for (const Benchmark& benchmark : plan.benchmarks) {
+    if (!benchmark.flags.empty()) users[quote_words(benchmark.flags)].push_back(benchmark.name);
+  }
+  if (users.size() > kMostNotes) {
+    table.notes.emplace_back("Benchmarks add flags of their own, which plan.json lists.");
+    return;
+  }
+  for (const auto& [flags, names] : users) {
+    table.notes.push_back(
+        formatted("For {}, every variant also has {}.", shortened(join(names, ", "), 200), flags));
+  }
+}
+
 void note_unmeasured(const Strings& names, size_t runnable, const Run& run, Table& table) {
   if (names.empty()) return;
   const std::string folder = quote_words({with_tilde(run.folder)});
@@ -118,6 +135,7 @@ Table tabulate(const Run& run) {
     }
   }
   note_unmeasured(table.unmeasured, runnable, run, table);
+  note_benchmark_flags(plan, table);
   warn_of_differences(run, table);
   describe_trials(run, table);
   describe_shards(run, table);

@@ -26,9 +26,8 @@ Flags project_flags(const Toolchain& toolchain, Flags given) {
   if (!is_nvcc && !toolchain.spec.raw_defaults)
     given.insert(given.begin(), parse_flags({"-O0"}, Origin::benchmark, "/").at(0));  // for the host
   Flags flags = effective_flags(toolchain, given);
-  std::erase_if(flags, [&](const Flag& flag) {
-    return flag.origin == Origin::defaults && (flag.is("--optimize") || flag.is("--extended-lambda"));
-  });
+  std::erase_if(flags,
+                [&](const Flag& flag) { return flag.origin == Origin::defaults && flag.is("--optimize"); });
   return flags;
 }
 

@@ -325,7 +325,7 @@ void build_project(const BuildJob& job, size_t benchmark) {
 void build_projects(const BuildJob& job) {
   for (size_t benchmark = 0; benchmark < job.run.plan.benchmarks.size(); ++benchmark) {
     if (!job.run.plan.benchmarks[benchmark].is_project()) continue;
-    append_new(job.run.plan.notes, "Projects choose their own host optimisation and --extended-lambda.");
+    append_new(job.run.plan.notes, "Projects choose their own host optimisation.");
     build_project(job, benchmark);
   }
 }

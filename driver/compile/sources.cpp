@@ -270,6 +270,11 @@ CompileRequest request_for(const Toolchain& toolchain, const Benchmark& benchmar
   const Path folder = source_folder(benchmark);
   Strings words = benchmark.flags;
   words.push_back(harness);
+  // clang takes such lambdas anyway. nvcc's option for them costs it a third of a second, so it is no
+  // default.
+  static const Pattern device_lambda(R"(\]\s*__(device|host)__)");
+  const std::string text = read_if_present(fs::absolute(source, folder)).value_or("");
+  if (device_lambda.found_in(text)) words.emplace_back("--extended-lambda");
   const Flags own = parse_flags(words, Origin::benchmark, folder);
   const Language language =
       value_of(own, "--x").value_or("").starts_with("cu") ? Language::cuda : language_of(source);

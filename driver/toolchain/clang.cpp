@@ -38,8 +38,8 @@ std::string cuda_path(const Toolkit& toolkit) {
 
 // nvcc's host compiler also preprocesses the device code, and clang refuses some options behind -Xarch_host.
 bool applies_to_both_sides(const std::string& option) {
-  const Strings starts{"-D",    "-U",       "-I",   "-W",   "-std=", "-pthread",
-                       "-pipe", "-fopenmp", "-fPI", "-fpi", "-w"};
+  const Strings starts{
+      "-D", "-U", "-I", "-i", "-W", "-std=", "-pthread", "-pipe", "-fopenmp", "-fPI", "-fpi", "-w"};
   return !option.starts_with('-') || std::any_of(starts.begin(), starts.end(), [&](const std::string& start) {
     return option.starts_with(start);
   });

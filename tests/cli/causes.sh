@@ -33,4 +33,7 @@ void launch(int* x) { hidden<<<1, 1>>>(x); unnamed<<<1, 1>>>(x); apply<<<1, 1>>>
 CUDA
 exits 0 build_once names.cu --arch sm_80 -t a=nvcc-13.0 -t b=clang-22 -t 'c=nvcc-13.0 -rdc=true' -t 'd=clang-22 -rdc=true' -t e=nvcc-13.0
 json '[.rows[] | select(.metric == "code")] | length == 30 and all(.verdict != "skipped" and .verdict != null)'
+exits 0 cubench build names.cu "$fixtures/kernels/byval_struct_helper.cu" -t nvcc --arch sm_90 --dry-run
+[[ $(grep -- --extended-lambda stdout) == *names.cu\ -o\ names.o ]] || fail "only a source with a device lambda pays for them"
+exits 0 cubench report --format json
 json 'row("code"; "^hidden.*sm_80"; "e").verdict == "identical"'

@@ -118,7 +118,7 @@ TEST(Flags, TheVariantWinsAndTheRunChoosesTheArchitecture) {
   const std::string command =
       command_of("nvcc", "13.0.0", {"-std=c++20"},
                  {"-std=c++14", "-arch=sm_60", "-gencode", "arch=compute_70,code=sm_70"});
-  EXPECT_THAT(command, HasSubstr("-gencode arch=compute_90,code=sm_90 -O3 --extended-lambda -std c++20 -c"));
+  EXPECT_THAT(command, HasSubstr("-gencode arch=compute_90,code=sm_90 -O3 -std c++20 -c"));
   EXPECT_THAT(command, Not(HasSubstr("sm_60")));
 }
 
