@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Runs each cubench command in the manual's `sh` blocks, and checks the links between its pages.
+source "$(dirname "$0")/lib.sh"
+needs_toolchain clang-22
+pages=("$repo"/*.md "$repo"/docs/*.md)
+
+for page in "${pages[@]}"; do
+  while read -r target; do
+    [[ -e $(dirname "$page")/$target ]] || fail "$page links to $target"
+  done < <(grep -oP '\]\(\K[^)#:]+(?=[)#])' "$page")
+done
+
+# What the examples name.
+export CUDA_VISIBLE_DEVICES='' HOME=$work
+cp "$fixtures/kernels/byval_struct_helper.cu" my.cu
+echo '__global__ void my_kernel() {}' >>my.cu
+cp my.cu app.cu
+cp "$fixtures/results/gb_a1.json" old.json
+cp "$fixtures/results/gb_a2.json" new.json
+cp -r "$repo/examples" .
+mkdir -p results nightly path/to .config/fish/completions
+cp -r examples/make path/to/project
+printf '[[benchmark]]\nsources = "my.cu"\n' >study.toml
+for day in monday tuesday; do cp -r "$repo/results/h100" results/$day; done
+exits 0 build_once my.cu -t nvcc-13.0 -t clang-22 -o nightly/first
+cp -r nightly/first built
+
+# Every line gets a fresh `out`. Builds take one round, the suite and clusters are only planned, and what is
+# installed stands for other versions; other tests do those for real.
+cubench() {
+  local words=("${@//nvcc-12.9/nvcc-13.0}")
+  case "$1 $*" in
+    toolchains*install*) words+=(--help) ;;
+    run*my.cu* | build*my.cu*) rm -rf out && words+=(--compile-rounds 1) ;;
+    run* | build*) words+=(--dry-run) ;;
+  esac
+  command cubench "${words[@]}"
+}
+while read -r line; do
+  rm -rf out bug-report
+  if [[ $line == "cubench report"* ]]; then cp -r results/monday out; else cp -r built out; fi
+  status=0
+  (eval "$line") >stdout 2>stderr </dev/null || status=$?
+  ((status <= 1)) || fail "exit $status from: $line"
+done < <(awk '/^```sh/ { inside = 1; next } /^```/ { inside = 0 } inside && /^(out\/)?cubench /' "${pages[@]}" | sort -u)
