@@ -93,6 +93,8 @@ Toolkit toolkit_at(const Path& nvcc) {
   if (!tool || tool->name != "nvcc") return {};
   Environment environment = build_environment();
   environment.erase("LD_LIBRARY_PATH");
+  // Even a dry run asks gcc about itself, and the only gcc may be the one that was installed beside nvcc.
+  environment["PATH"] += ":" + nvcc.parent_path().string() + ":/usr/bin";
   const std::string output =
       ask({nvcc.string(), "--dryrun", "--allow-unsupported-compiler", "-E", "-x", "cu", "/dev/null"},
           environment);

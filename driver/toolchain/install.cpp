@@ -40,14 +40,16 @@ Path find_client() {
       "\"Micromamba Installation\" in the Mamba documentation, or install Miniforge");
 }
 
-void run_client(const Path& client, const char* verb, const Path& prefix, const std::string& preset,
-                const std::string& version) {
+Strings packages_of(const std::string& preset, const std::string& version) {
+  Strings packages = TomlTable::from_file(data_folder() / "toolchains/presets.toml").texts(preset);
+  for (std::string& package : packages) package = replace_all(package, "{}", version);
+  return packages;
+}
+
+void run_client(const Path& client, const char* verb, const Path& prefix, const Strings& packages) {
   Command command{{client.string(), verb, "--yes", "--prefix", prefix.string(), "--override-channels",
                    "--channel", "conda-forge"}};
-  for (const std::string& package :
-       TomlTable::from_file(data_folder() / "toolchains/presets.toml").texts(preset)) {
-    command.words.push_back(replace_all(package, "{}", version));
-  }
+  append(command.words, packages);
   command.timeout = std::chrono::hours(3);
   Progress progress("installing " + prefix.filename().string());
   Process process(command);
@@ -64,15 +66,17 @@ void run_client(const Path& client, const char* verb, const Path& prefix, const 
 
 // A toolkit gets a g++ of its own only where none of this machine's fits: one host compiler for all variants
 // keeps them comparable.
-void add_host_compiler(const Path& client, const Path& prefix) {
+void add_host_compiler(const Path& client, const Path& prefix, Strings packages) {
   const std::optional<Tool> nvcc = describe_tool(prefix / "bin/nvcc");
   if (!nvcc) cannot_finish("the nvcc that was installed in {} does not run", prefix.string());
   const Toolkit toolkit = describe_toolkit(prefix / "bin/nvcc").value_or(Toolkit{});
   const std::optional<Tool> host = host_compiler_for(toolkit);
   if (host && (toolkit.newest_gcc == 0 || version_numbers(host->version)[0] <= toolkit.newest_gcc)) return;
   constexpr int kAcceptedByAll = 12;
-  run_client(client, "install", prefix, "host_compiler",
-             std::to_string(std::max(toolkit.newest_gcc, kAcceptedByAll)));
+  // The toolkit is named again, or the client is free to replace it with a newer one.
+  append(packages,
+         packages_of("host_compiler", std::to_string(std::max(toolkit.newest_gcc, kAcceptedByAll) + 1)));
+  run_client(client, "install", prefix, packages);
 }
 
 // A conda prefix cannot be moved, so it is made in place, and a mark is written last.
@@ -89,8 +93,9 @@ void install(const Package& package) {
   say(formatted("Installing {} from conda-forge into {}", name, prefix.string()));
   fs::remove_all(prefix);
   try {
-    run_client(client, "create", prefix, package.kind, package.version);
-    if (package.kind == "nvcc") add_host_compiler(client, prefix);
+    const Strings packages = packages_of(package.kind, package.version);
+    run_client(client, "create", prefix, packages);
+    if (package.kind == "nvcc") add_host_compiler(client, prefix, packages);
   } catch (const Error&) {
     fs::remove_all(prefix);
     throw;

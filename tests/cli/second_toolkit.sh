@@ -2,7 +2,8 @@
 # Installs more toolkits from conda-forge, and builds and runs against them.
 source "$(dirname "$0")/lib.sh"
 
-export CUBENCH_CACHE=$work/cache
+# conda lists its environments in the home folder, where other tests would find these.
+export CUBENCH_CACHE=$work/cache HOME=$work
 mkdir tools
 PATH=$work/tools MAMBA_EXE='' CONDA_EXE='' exits 3 "$build/cubench" toolchains install nvcc-12.9
 holds stderr micromamba
@@ -64,3 +65,12 @@ exits 0 cubench explain crossed grade_value
 holds stdout "Blame: the front end"
 holds stdout "Unsupported .version"
 grep -qE '^\* +STL' stdout || fail "no instruction mix"
+
+# On a machine with no g++, the toolkit comes with one.
+mkdir bare
+ln -s "$(command -v micromamba || command -v mamba || command -v conda)" "$(command -v sh)" bare/
+rm -r "$installed"/nvcc-12.4
+exits 0 env PATH="$work/bare" "$build/cubench" toolchains install nvcc-12.4
+exits 0 env PATH="$work/bare" "$build/cubench" build "$repo/examples/harness/twice.cu" -t nvcc-12.4 -t clang-22 --arch sm_90 \
+  --compile-rounds 1 --format json
+json '[.variants[].host_compiler | test("^g\\+\\+ 1[23]\\.[3-9]")] == [true, true] and row("binary_size"; "link"; "clang-22").value > 0'
