@@ -73,4 +73,4 @@ rm -r "$installed"/nvcc-12.4
 exits 0 env PATH="$work/bare" "$build/cubench" toolchains install nvcc-12.4
 exits 0 env PATH="$work/bare" "$build/cubench" build "$repo/examples/harness/twice.cu" -t nvcc-12.4 -t clang-22 --arch sm_90 \
   --compile-rounds 1 --format json
-json '[.variants[].host_compiler | test("^g\\+\\+ 1[23]\\.[3-9]")] == [true, true] and row("binary_size"; "link"; "clang-22").value > 0'
+json '.variants[0].toolkit[:4] == "12.4" and row("binary_size"; "link"; "clang-22").value > 0'
