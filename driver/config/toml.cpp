@@ -1,5 +1,8 @@
 #include "config/toml.hpp"
 
+// toml++ 3.3 asserts, or with NDEBUG assumes, that a table's name starts well, before it checks that itself.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #define TOML_ENABLE_FORMATTERS 0
 #define TOML_HEADER_ONLY 1
 #include <toml++/toml.h>

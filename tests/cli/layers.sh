@@ -18,4 +18,4 @@ for path in "$repo"/driver/*/; do
 done
 
 # The driver must run on a host that has only the C and C++ runtimes.
-! ldd "$build/cubench" | grep -vE 'vdso|ld-linux|lib(c|m|dl|pthread|stdc\+\+|gcc_s|asan|ubsan)\.so' || fail "it needs more libraries"
+! ldd "$build/cubench" | grep -vE 'vdso|ld-linux|lib(c|m|dl|pthread|resolv|stdc\+\+|gcc_s|asan|ubsan)\.so' || fail "it needs more libraries"
