@@ -145,10 +145,16 @@ std::vector<Path> expand_glob(const std::string& pattern) {
 }
 
 Path real_path(const Path& path) {
-  const Path whole = fs::absolute(path);
-  const std::unique_ptr<char, void (*)(void*)> resolved(realpath(whole.c_str(), nullptr), std::free);
-  if (resolved) return resolved.get();
-  return (real_path(whole.parent_path()) / whole.filename()).lexically_normal();
+  // As text, because Boost takes the first name after "//" for a host's.
+  const std::string whole = path.string().starts_with('/') ? path.string() : fs::absolute(path).string();
+  for (size_t end = whole.size();; end = whole.rfind('/', end - 1)) {
+    const std::string known = end == 0 ? "/" : whole.substr(0, end);
+    const std::unique_ptr<char, void (*)(void*)> resolved(realpath(known.c_str(), nullptr), std::free);
+    if (!resolved && end != 0) continue;
+    Path result = resolved ? resolved.get() : "/";
+    for (const std::string& name : split(whole.substr(end), '/')) result /= name;
+    return end == whole.size() ? result : result.lexically_normal();
+  }
 }
 
 bool is_within(const Path& path, const Path& folder) {

@@ -139,6 +139,14 @@ TEST(Rules, HaveThreeKindsOfLimit) {
   EXPECT_THAT([] { parse_rule("time>2,5%"); }, Refuses("is not a limit"));
 }
 
+TEST(Paths, AreResolvedAsFarAsTheyExist) {
+  const TempFolder folder;
+  fs::create_directory_symlink("/usr", folder.path() / "link");
+  EXPECT_EQ(real_path(folder.path() / "link/none/../x/"), "/usr/x");
+  EXPECT_EQ(real_path("//none/x"), "/none/x");
+  EXPECT_EQ(real_path("/"), "/");
+}
+
 TEST(Archs, HaveOneSpelling) {
   EXPECT_THAT(parse_archs({"9.0,SM_90a", "compute_120 sm_90"}, ""), ElementsAre("sm_90", "sm_90a", "sm_120"));
   EXPECT_THAT(split_words(R"(a\ b "c\"d" '')"), Contains("c\"d"));
