@@ -66,6 +66,7 @@ TEST(Config, NamesThePlaceAndTheRemedy) {
   EXPECT_THAT(with("args = [\"4096\"]", "pass = '('"),
               Refuses("c.toml:10: pass: '(' is not a regular expression"));
   EXPECT_THAT(with("[[variant]]", "[[$variant]]"), Refuses("c.toml:3:3:"));
+  EXPECT_THAT(with("arch", "été"), Refuses("c.toml:1:1:"));
   EXPECT_THAT(with("\"old\"", "old"), Refuses("c.toml:4:"));
   EXPECT_THAT([] { config_of(replace_all(std::string(100'000, 'a'), "a", "a.") + "a = 1"); },
               Refuses("dots"));
