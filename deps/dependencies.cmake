@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 add_library(cubench_dependencies INTERFACE)
 get_filename_component(compiler_folder "${CMAKE_CXX_COMPILER}" DIRECTORY)
 if(EXISTS "${compiler_folder}/../conda-meta")
+  set(conda_programs "${compiler_folder}")
   # conda-forge has some only as shared libraries. A run folder carries those beside its copy of the driver.
   target_link_options(cubench_dependencies INTERFACE "LINKER:--disable-new-dtags,-rpath,$ORIGIN/lib/driver")
 else()

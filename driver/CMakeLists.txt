@@ -5,6 +5,7 @@ add_library(cubench_core STATIC ${sources})
 target_include_directories(cubench_core PUBLIC . PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(cubench_core PUBLIC cubench_dependencies)
 target_compile_definitions(cubench_core PRIVATE CUBENCH_VERSION="${PROJECT_VERSION}"
+  CUBENCH_CONDA_PROGRAMS="${conda_programs}"
   CUBENCH_BENCHMARK_INCLUDE="${FOLDER_OF_benchmark_benchmark_h}"
   CUBENCH_BENCHMARK_LIBRARIES="${GOOGLE_BENCHMARK_LIBRARY_FOLDER}")
 target_precompile_headers(cubench_core PRIVATE <algorithm> <array> <chrono> <functional> <map> <memory> <mutex>

@@ -3,6 +3,15 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS cubench RUNTIME DESTINATION bin)
+# A build from conda-forge's packages needs some of their libraries; conda's own package gets them from conda.
+if(conda_programs AND NOT DEFINED ENV{CONDA_BUILD})
+  set_target_properties(cubench PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/cubench")
+  install(CODE [[
+    file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "$<TARGET_FILE:cubench>" RESOLVED_DEPENDENCIES_VAR libraries
+         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
+    file(INSTALL ${libraries} DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/cubench" FOLLOW_SYMLINK_CHAIN)
+  ]])
+endif()
 install(DIRECTORY benchmarks toolchains DESTINATION share/cubench)
 install(DIRECTORY docs DESTINATION share/doc/cubench)
 install(FILES CHANGELOG.md LICENSE DESTINATION share/doc/cubench)

@@ -105,6 +105,10 @@ std::map<int, int> access_widths(const Kernel& kernel, Access access, bool disas
 }
 
 Verdict compare_code(const Kernel& baseline, const Kernel& kernel) {
+  // A source that `explain` compiles alone lacks the functions of the others.
+  if (!baseline.callees_hash.empty() && !kernel.callees_hash.empty() &&
+      baseline.callees_hash != kernel.callees_hash)
+    return Verdict::different;
   if (baseline.bytes_hash == kernel.bytes_hash) return Verdict::identical;
   const bool same_instructions = baseline.unscheduled_hash == kernel.unscheduled_hash ||
                                  (!kernel.sass_hash.empty() && baseline.sass_hash == kernel.sass_hash);
@@ -121,7 +125,7 @@ Strings likely_causes(const Kernel& baseline, const Kernel& kernel) {
   const std::optional<double> now = occupancy(kernel);
   // Above a half, a small step in occupancy seldom shows in the time.
   const auto [less, more] = std::minmax({was.value_or(0), now.value_or(0)});
-  if (less != more && (less < 0.5 || more >= 1.5 * less)) {
+  if (was && now && less != more && (less < 0.5 || more >= 1.5 * less)) {
     causes.push_back(formatted("occupancy {:.0f}% → {:.0f}%", 100 * *was, 100 * *now));
   }
   return causes;
@@ -132,6 +136,7 @@ std::string describe_change(const Kernel& baseline, const Kernel& kernel) {
   if (!causes.empty()) return join(causes, "; ");
   const Verdict verdict = compare_code(baseline, kernel);
   if (verdict == Verdict::identical) return "same machine code";
+  if (baseline.bytes_hash == kernel.bytes_hash) return "a function that it calls differs";
   return verdict == Verdict::rescheduled ? "same instructions, scheduled differently"
                                          : "no evident cause in the code";
 }

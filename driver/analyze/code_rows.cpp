@@ -39,10 +39,12 @@ void judge_code(Row& row, const KernelGroup& group, size_t variant, size_t basel
   } else {
     row.verdict = compare_code(*base, *kernel);
     row.note = describe_change(*base, *kernel);
+    Strings brief = likely_causes(*base, *kernel);
     if ((group.loose[variant] || group.loose[baseline]) &&
         readable_name(base->name) != readable_name(kernel->name)) {
-      row.note += "; loose match: the names differ";
+      row.note += "; " + brief.emplace_back("loose match: the names differ");
     }
+    row.brief = join(brief, "; ");
   }
 }
 
@@ -61,7 +63,13 @@ void add_code_rows(const Run& run, size_t benchmark, const std::vector<KernelGro
       return row;
     };
     for (size_t variant = 0; variant < group.kernels.size(); ++variant) {
-      judge_code(add(variant, "code"), group, variant, baseline);
+      Row& row = add(variant, "code");
+      judge_code(row, group, variant, baseline);
+      const auto failed = [&](const Compile& compile) {
+        return compile.source == group.source && !compile.error.empty();
+      };
+      if (std::ranges::any_of(run.build(benchmark, variant).compiles, failed))
+        row.note = "its source did not compile";
     }
     for (const Metric& metric : kMetrics) {
       for (size_t variant = 0; variant < group.kernels.size(); ++variant) {

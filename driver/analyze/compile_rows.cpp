@@ -57,7 +57,9 @@ struct ItemRows {
       advice = row.rounds_needed ? formatted("--compile-rounds {} should decide it", *row.rounds_needed)
                                  : "too noisy for this --threshold";
     }
-    if (row.verdict == Verdict::undecided) row.note += (row.note.empty() ? "" : "; ") + advice;
+    if (row.verdict != Verdict::undecided) return;
+    row.note += (row.note.empty() ? "" : "; ") + advice;
+    if (!row.rounds_needed) row.advice = advice;
   }
 
   void add_metric(const std::string& metric, const char* unit, const Reading& read, bool with_verdict) const {

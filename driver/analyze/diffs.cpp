@@ -6,6 +6,8 @@
 #include "analyze/pairing.hpp"
 #include "analyze/rounds.hpp"
 #include "base/format.hpp"
+#include "base/parallel.hpp"
+#include "base/resources.hpp"
 #include "inspect/ptx_features.hpp"
 #include "store/run_folder.hpp"
 
@@ -57,20 +59,25 @@ std::string edits_between(const Listing& before, const Listing& after) {
 
 }  // namespace
 
-const std::string& CodeReader::text(const std::string& module, const char* extension) {
-  const auto [entry, added] = texts_.try_emplace(module + extension);
-  if (added) entry->second = read_if_present(file_in_run(folder_, code_file(module, extension))).value_or("");
-  return entry->second;
+const CodeReader::File& CodeReader::file(const std::string& module, CodeForm form) {
+  const std::lock_guard lock(mutex_);
+  const auto [entry, added] = files_.try_emplace({module, form});
+  File& read = entry->second;
+  if (!added) return read;
+  read.text =
+      read_if_present(file_in_run(folder_, code_file(module, form == CodeForm::ptx ? ".ptx" : ".sass")))
+          .value_or("");
+  read.kernels = form == CodeForm::ptx ? ptx_kernels(read.text) : sass_functions(read.text);
+  if (form == CodeForm::ptx) read.sources = ptx_sources(read.text);
+  return read;
 }
 
 Listing CodeReader::listing(const Kernel& kernel, CodeForm form) {
-  if (form == CodeForm::ptx) {
-    const std::string& ptx = text(kernel.module, ".ptx");
-    return normal_ptx(ptx_kernels(ptx)[kernel.name], ptx);
-  }
-  const auto [entry, added] = sass_.try_emplace(kernel.module);
-  if (added) entry->second = parse_sass(text(kernel.module, ".sass"));
-  Listing lines = entry->second[kernel.name];
+  const File& read = file(kernel.module, form);
+  const auto found = read.kernels.find(kernel.name);
+  if (found == read.kernels.end()) return {};
+  if (form == CodeForm::ptx) return normal_ptx(found->second, read.sources);
+  Listing lines = sass_listing(found->second);
   for (CodeLine& line : lines) line.text = normal_sass(line.text);
   return lines;
 }
@@ -104,28 +111,37 @@ std::string unified_diff(const Listing& before, const Listing& after, size_t mos
   return lines.empty() ? "" : join(lines, "\n") + "\n";
 }
 
-std::vector<KernelDiff> kernel_diffs(const Run& run) {
-  constexpr size_t kMostDiffs = 300;  // what a page can hold; `explain` shows any other
+void add_kernel_diffs(const Run& run, Table& table) {
+  constexpr size_t kMostDiffs = 300;  // what a page can hold
   constexpr size_t kMostLines = 400;
-  std::vector<KernelDiff> diffs;
+  std::vector<std::pair<const Kernel*, const Kernel*>> pairs;
   const size_t baseline = baseline_index(run.plan);
   for (size_t benchmark = 0; benchmark < run.plan.benchmarks.size() && !run.builds.empty(); ++benchmark) {
-    CodeReader reader(run.folder);
     for (const KernelGroup& group : pair_kernels(run, benchmark)) {
       const Kernel* before = group.kernels[baseline];
-      for (size_t variant = 0; variant < group.kernels.size() && diffs.size() < kMostDiffs; ++variant) {
+      for (size_t variant = 0; variant < group.kernels.size(); ++variant) {
         const Kernel* after = group.kernels[variant];
         if (before == nullptr || after == nullptr || before->bytes_hash == after->bytes_hash) continue;
-        const CodeForm form = before->sass.empty() || after->sass.empty() ? CodeForm::ptx : CodeForm::sass;
-        const std::string text =
-            unified_diff(reader.listing(*before, form), reader.listing(*after, form), kMostLines);
-        if (!text.empty())
-          diffs.push_back(
-              {run.plan.benchmarks[benchmark].name, group.item, run.plan.variants[variant].name, text});
+        pairs.emplace_back(before, after);
+        table.diffs.push_back(
+            {run.plan.benchmarks[benchmark].name, group.item, run.plan.variants[variant].name, ""});
       }
     }
   }
-  return diffs;
+  if (pairs.size() > kMostDiffs) {
+    table.notes.push_back(
+        formatted("Of {} differing kernels, the first {} have a diff here; `cubench explain` shows any.",
+                  pairs.size(), kMostDiffs));
+    table.diffs.resize(kMostDiffs);
+  }
+  CodeReader reader(run.folder);
+  parallel_for(table.diffs.size(), usable_cores(), [&](size_t i) {
+    const auto [before, after] = pairs[i];
+    const CodeForm form = before->sass.empty() || after->sass.empty() ? CodeForm::ptx : CodeForm::sass;
+    table.diffs[i].text =
+        unified_diff(reader.listing(*before, form), reader.listing(*after, form), kMostLines);
+  });
+  std::erase_if(table.diffs, [](const KernelDiff& diff) { return diff.text.empty(); });
 }
 
 }  // namespace cubench

@@ -192,6 +192,8 @@ bool selects(const std::string& glob, const std::string& benchmark, const std::s
       glob_matches(glob, benchmark + "/" + item)) {
     return true;
   }
+  // As a table prints it.
+  if (glob.starts_with(benchmark + ": ")) return selects(glob.substr(benchmark.size() + 2), benchmark, item);
   // A kernel goes by its name alone too, without scope, arguments or return type.
   return contains(item, "(") &&
          (glob_matches(glob + "(*", item) || glob_matches("void " + glob + "<*", item) ||

@@ -107,7 +107,7 @@ void name_uniquely(std::vector<KernelGroup>& groups, bool several_archs) {
   std::erase_if(groups, [&](const KernelGroup& group) {
     std::string identity = group.item + "\n" + group.arch;
     for (const Kernel* kernel : group.kernels)
-      identity += "\n" + (kernel != nullptr ? kernel->bytes_hash : "");
+      identity += "\n" + (kernel != nullptr ? kernel->bytes_hash + kernel->callees_hash : "");
     return !seen.insert(identity).second;
   });
   std::unordered_map<std::string, int> uses;

@@ -64,9 +64,14 @@ std::vector<Trials> trials_by_benchmark(const Run& run) {
     }
   }
   // A benchmark that was continued elsewhere has trials in several files.
-  for (Trials& some : trials)
+  for (Trials& some : trials) {
     std::sort(some.begin(), some.end(),
               [](const Trial* a, const Trial* b) { return std::tie(a->round, a) < std::tie(b->round, b); });
+    std::unordered_map<std::string_view, const Trial*> latest;
+    for (const Trial* trial : some) latest[trial->variant] = trial;
+    std::erase_if(
+        some, [&](const Trial* trial) { return trial->was_blocked() && latest[trial->variant] != trial; });
+  }
   return trials;
 }
 

@@ -25,7 +25,7 @@ struct CaseRounds {
 
 using Trials = std::vector<const Trial*>;
 
-// For each benchmark of the plan.
+// For each benchmark of the plan. A blocked trial gives way to any later one of its variant.
 std::vector<Trials> trials_by_benchmark(const Run& run);
 
 // The harness cases that the plan's --filter and --full select. A filter that selects no default case

@@ -49,9 +49,17 @@ class RuntimeRows {
         rows.back().unit = unit;
       }
     }
+    Rows context;
     for (size_t variant = 0; variant < rounds.variants.size(); ++variant) {
-      if (rows[first + variant].value) add_context(rounds, variant, rows[first + variant], rows);
+      if (rows[first + variant].value) add_context(rounds, variant, rows[first + variant], context);
     }
+    // A case that passes a ceiling under any variant uses other means: tensor cores for f32, or the L2.
+    constexpr double kWithinCeiling = 1.05;
+    const auto is_share = [](const Row& row) { return row.metric == "ceiling_share"; };
+    if (std::ranges::any_of(context,
+                            [&](const Row& row) { return is_share(row) && row.value > kWithinCeiling; }))
+      std::erase_if(context, is_share);
+    std::ranges::move(context, std::back_inserter(rows));
   }
 
  private:
@@ -167,11 +175,10 @@ class RuntimeRows {
       const double reached = amount / seconds / ceiling->second;
       if (reached <= share.value.value_or(0)) continue;
       share.value = reached;
+      share.of_flops = name != result.link;
       share.note = "of the " + name + " ceiling";
     }
-    // Beyond a ceiling it uses other means: tensor cores for f32, or the L2.
-    constexpr double kWithinCeiling = 1.05;
-    if (share.value && *share.value <= kWithinCeiling) rows.push_back(std::move(share));
+    if (share.value) rows.push_back(std::move(share));
   }
 
   const Run& run_;

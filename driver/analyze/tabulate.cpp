@@ -18,7 +18,7 @@ void warn_of_differences(const Run& run, Table& table) {
   for (const Variant& variant : run.plan.variants) {
     for (const std::string& note : variant.notes) table.warnings.push_back(variant.name + ": " + note);
     const auto differs = [&](const char* what, std::string Variant::* field) {
-      if (variant.*field == base.*field) return;
+      if (variant.*field == base.*field || (variant.*field).empty() || (base.*field).empty()) return;
       table.warnings.push_back(
           formatted("{} uses {}{}, {} uses {}", variant.name, what, variant.*field, base.name, base.*field));
     };
@@ -81,12 +81,13 @@ void note_benchmark_flags(const Plan& plan, Table& table) {
     if (!benchmark.flags.empty()) users[quote_words(benchmark.flags)].push_back(benchmark.name);
   }
   if (users.size() > kMostNotes) {
-    table.notes.emplace_back("Benchmarks add flags of their own, which plan.json lists.");
+    table.benchmark_flags = {"Benchmarks add flags of their own, which plan.json lists."};
     return;
   }
   for (const auto& [flags, names] : users) {
-    table.notes.push_back(
-        formatted("For {}, every variant also has {}.", shortened(join(names, ", "), 200), flags));
+    table.benchmark_flags.push_back(
+        formatted("For {}, every variant also has {}, which comes after its default flags.",
+                  shortened(join(names, ", "), 200), flags));
   }
 }
 
@@ -94,8 +95,20 @@ void note_unmeasured(const Strings& names, size_t runnable, const Run& run, Tabl
   if (names.empty()) return;
   const std::string folder = quote_words({with_tilde(run.folder)});
   const std::string which = names.size() == runnable ? "" : " for " + shortened(join(names, ", "), 200);
-  table.notes.push_back(formatted("Run time was not measured{}; on a host with a GPU: {}/cubench measure {}",
-                                  which, folder, folder));
+  table.how_to_measure =
+      formatted("Run time was not measured{0}; on a host with a GPU: {1}/cubench measure {1}", which, folder);
+  table.notes.push_back(table.how_to_measure);
+}
+
+void note_unrunnable(const Run& run, Table& table) {
+  Strings names;
+  for (size_t b = 0; b < run.plan.benchmarks.size() && !run.cut_short; ++b) {
+    if (!is_runnable(run, b) && run.build(b, 0).error.empty()) names.push_back(run.plan.benchmarks[b].name);
+  }
+  if (names.empty()) return;
+  table.notes.push_back(
+      formatted("No run time for {}: there is no program, which takes a main or cases on the harness.",
+                shortened(join(names, ", "), 200)));
 }
 
 }  // namespace
@@ -114,8 +127,7 @@ Table tabulate(const Run& run) {
   table.notes = plan.notes;
 
   const size_t benchmarks = run.builds.empty() ? 0 : plan.benchmarks.size();
-  if (run.builds.empty())
-    table.warnings.emplace_back("The build was cut short; the same command continues it.");
+  if (run.cut_short) table.warnings.emplace_back("The build was cut short; the same command continues it.");
   size_t items = 0;
   for (size_t b = 0; b < benchmarks; ++b) items += compile_items(run, b).size();
   const SequentialTest test = compile_test(items, plan.variants.size());
@@ -135,11 +147,17 @@ Table tabulate(const Run& run) {
     }
   }
   note_unmeasured(table.unmeasured, runnable, run, table);
+  note_unrunnable(run, table);
   note_benchmark_flags(plan, table);
+  append(table.notes, table.benchmark_flags);
   warn_of_differences(run, table);
   describe_trials(run, table);
   describe_shards(run, table);
   table.gates = apply_rules(parse_rules(plan.settings.fail_on), table);
+  for (Gate& gate : table.gates) {
+    if (run.cut_short && gate.outcome == GateOutcome::passed)
+      gate = {gate.rule, GateOutcome::unchecked, {"the build was cut short"}};
+  }
   return table;
 }
 

@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/janitor.hpp"
 #include "base/text.hpp"
 
 namespace cubench {
@@ -169,16 +170,16 @@ bool is_plain_path(const Path& path) {
 
 TempFolder::TempFolder() : TempFolder(plain_temp_parent()) {}
 
-TempFolder::TempFolder(const Path& parent) {
-  std::string name = (parent / "cubench-XXXXXX").string();
-  make_parent(name);
-  if (mkdtemp(name.data()) == nullptr) cannot_write(parent);
-  path_ = name;
+TempFolder::TempFolder(const Path& parent) : path_(parent / fs::unique_path("cubench-%%%%%%%%%%%%%%%%")) {
+  make_parent(path_);
+  tell_janitor(Litter::folder, path_.string());
+  if (mkdir(path_.c_str(), 0700) != 0) cannot_write(parent);
 }
 
 TempFolder::~TempFolder() {
   boost::system::error_code error;
   fs::remove_all(path_, error);
+  spare_janitor(Litter::folder, path_.string());
 }
 
 std::optional<Descriptor> try_lock(const Path& path) {

@@ -1,9 +1,6 @@
 #include "base/places.hpp"
 
-#include <sched.h>
 #include <unistd.h>
-
-#include <cmath>
 
 #include "base/error.hpp"
 
@@ -14,15 +11,6 @@ Path xdg_folder(const char* name, const char* in_home) {
   if (variable(name).starts_with('/')) return Path(variable(name)) / "cubench";
   if (variable("HOME").empty()) cannot_finish("neither HOME nor {} is set; set one of them", name);
   return Path(variable("HOME")) / in_home / "cubench";
-}
-
-// The number that follows `label` in a file of /proc or /sys.
-std::optional<double> number_in(const Path& file, std::string_view label = "") {
-  const std::string text = read_if_present(file).value_or("");
-  const size_t at = text.find(label);
-  if (at == std::string::npos) return std::nullopt;
-  const std::string_view rest = trim(std::string_view(text).substr(at + label.size()));
-  return to_number(rest.substr(0, rest.find_first_of(" \n")));
 }
 
 }  // namespace
@@ -84,23 +72,6 @@ std::string with_tilde(const Path& path) {
 
 Path without_tilde(const std::string& path) {
   return path == "~" || path.starts_with("~/") ? variable("HOME") + path.substr(1) : path;
-}
-
-unsigned usable_cores() {
-  cpu_set_t set;
-  double cores = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
-  const std::optional<double> quota = number_in("/sys/fs/cgroup/cpu.max");
-  const std::optional<double> period = number_in("/sys/fs/cgroup/cpu.max", " ");
-  if (quota && period) cores = std::min(cores, std::ceil(*quota / *period));
-  return static_cast<unsigned>(cores);
-}
-
-size_t available_memory() {
-  double bytes = number_in("/proc/meminfo", "MemAvailable:").value_or(1e9) * 1024;
-  if (const std::optional<double> limit = number_in("/sys/fs/cgroup/memory.max")) {
-    bytes = std::min(bytes, *limit - number_in("/sys/fs/cgroup/memory.stat", "anon ").value_or(0));
-  }
-  return static_cast<size_t>(std::max(bytes, 0.0));
 }
 
 }  // namespace cubench

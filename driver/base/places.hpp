@@ -29,8 +29,4 @@ Path config_folder();
 std::string with_tilde(const Path& path);
 Path without_tilde(const std::string& path);
 
-// What this process may use, within the limits of its affinity mask and its control group.
-unsigned usable_cores();
-size_t available_memory();
-
 }  // namespace cubench

@@ -13,14 +13,18 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/descendants.hpp"
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
-#include "base/pattern.hpp"
+#include "base/janitor.hpp"
+#include "base/resources.hpp"
 
 namespace cubench {
 namespace {
 
 constexpr int kWatchMilliseconds = 100;
+// Its value tells one child's descendants from all other processes.
+constexpr const char* kMarkName = "CUBENCH_PROCESS";
 
 // Our end, then the child's. Input goes through a socket, where a write to a dead child raises no signal.
 std::pair<Descriptor, Descriptor> channel(bool to_child) {
@@ -82,28 +86,6 @@ int spawn(const Command& command, int input, int output, int errors, pid_t& pid)
   return error;
 }
 
-// `root` and its living descendants, those that left its process group too.
-std::vector<pid_t> family_of(pid_t root) {
-  std::vector<pid_t> family{root};
-  for (size_t i = 0; i < family.size(); ++i) {
-    for (const Path& thread : list_folder(formatted("/proc/{}/task", family[i]))) {
-      for (const std::string& child : split(read_if_present(thread / "children").value_or(""), ' ')) {
-        family.push_back(static_cast<pid_t>(to_number(child).value_or(root)));
-      }
-    }
-  }
-  return family;
-}
-
-size_t private_memory(const std::vector<pid_t>& family) {
-  double pages = 0;
-  for (const pid_t pid : family) {
-    const Strings fields = split(read_if_present(formatted("/proc/{}/statm", pid)).value_or(""), ' ');
-    if (fields.size() > 2) pages += to_number(fields[1]).value_or(0) - to_number(fields[2]).value_or(0);
-  }
-  return static_cast<size_t>(pages) * getpagesize();
-}
-
 void read_available(Descriptor& pipe, std::string& into) {
   std::array<char, 65536> buffer;
   while (pipe.get() >= 0 && into.size() <= kOutputLimit) {
@@ -128,13 +110,16 @@ Process::Process(const Command& command, bool talk) : command_(command), exited_
   if (talk) std::tie(input_, child_input) = channel(true);
   std::tie(output_, child_output) = channel(false);
   std::tie(errors_, child_errors) = channel(false);
+  if (command.own_group) command_.environment[kMarkName] = fs::unique_path("%%%%%%%%%%%%%%%%").string();
   started_ = deadline_from_ = memory_checked_ = Clock::now();
-  if (const int error = spawn(command, child_input.get(), child_output.get(), child_errors.get(), pid_)) {
+  if (const int error = spawn(command_, child_input.get(), child_output.get(), child_errors.get(), pid_)) {
     result_.failure = formatted("cannot start {}: {}", command.words[0], std::strerror(error));
+    result_.ending = Ending::not_started;
     result_.status = 127;
     return;
   }
   running_ = true;
+  if (command.own_group) tell_janitor(Litter::process_group, std::to_string(pid_));
   // The child stays a zombie until `reap`, so its process group's number cannot be reused before the kill.
   waiter_ = std::thread([this] {
     siginfo_t info{};
@@ -146,7 +131,7 @@ Process::Process(const Command& command, bool talk) : command_(command), exited_
 
 Process::~Process() {
   try {
-    if (running_) stop("stopped");
+    if (running_) stop(Ending::stopped, "stopped");
   } catch (...) {
     std::abort();  // only memory can have run out, and the waiter still runs
   }
@@ -175,25 +160,27 @@ void Process::pump() {
   if (command_.interruptible) stop_if_interrupted();
   drain();
   if (std::max(result_.output.size(), result_.errors.size()) > kOutputLimit) {
-    stop(formatted("printed more than {} MiB", kOutputLimit / kMebibyte));
+    stop(Ending::stopped, formatted("printed more than {} MiB", kOutputLimit / kMebibyte));
   } else if (watched[0].revents != 0) {
     reap();
   } else if (since(deadline_from_) > command_.timeout) {
-    stop(formatted("timed out after {:g} s", command_.timeout.count()));
+    stop(Ending::timed_out, formatted("timed out after {:g} s", command_.timeout.count()));
   } else if (command_.own_group && since(memory_checked_) >= std::chrono::milliseconds(kWatchMilliseconds)) {
     memory_checked_ = Clock::now();
-    const size_t used = private_memory(family_of(pid_));
+    const size_t used = private_memory(with_descendants(pid_));
     const size_t limit =
         command_.memory_limit != 0 ? command_.memory_limit : (available_memory() + used) / 5 * 4;
-    if (used > limit) stop(formatted("used more than {} MiB of memory", limit / kMebibyte));
+    if (used > limit)
+      stop(Ending::out_of_memory, formatted("used more than {} MiB of memory", limit / kMebibyte));
   }
 }
 
 // SIGTERM first lets a launcher such as mpirun end its remote ranks.
-void Process::stop(std::string failure) {
+void Process::stop(Ending ending, std::string failure) {
   constexpr int kGraceMilliseconds = 200;
+  result_.ending = ending;
   result_.failure = std::move(failure);
-  for (const pid_t pid : family_of(pid_)) {
+  for (const pid_t pid : with_descendants(pid_)) {
     if (pid != pid_) kill(pid, getpgid(pid) == getpgid(pid_) ? SIGTERM : SIGKILL);
   }
   kill(pid_, SIGTERM);
@@ -206,16 +193,21 @@ void Process::stop(std::string failure) {
 void Process::reap() {
   running_ = false;
   waiter_.join();
-  if (command_.own_group) kill(-pid_, SIGKILL);
+  if (command_.own_group) {
+    kill(-pid_, SIGKILL);
+    spare_janitor(Litter::process_group, std::to_string(pid_));
+  }
   int status = 0;
   rusage usage{};
   wait4(pid_, &status, 0, &usage);
+  if (command_.own_group) end_orphans(pid_, formatted("{}={}", kMarkName, command_.environment[kMarkName]));
   drain();
   result_.wall = ended_ - started_;
   result_.cpu = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
   result_.peak_memory = static_cast<size_t>(usage.ru_maxrss) * 1024;
   result_.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
   if (!result_.failure.empty() || result_.status == 0) return;
+  if (WIFSIGNALED(status)) result_.ending = Ending::crashed;
   result_.failure = WIFSIGNALED(status) ? formatted("crashed ({})", strsignal(WTERMSIG(status)))
                                         : formatted("exited with status {}", result_.status);
 }
@@ -245,32 +237,6 @@ Finished run_process(const Command& command) {
 void become(Strings words) {
   execv(words.at(0).c_str(), pointers(words).data());
   cannot_finish("cannot start {}: {}", words[0], std::strerror(errno));
-}
-
-std::string first_error(const Finished& finished) {
-  constexpr size_t kSearched = 4 * kMebibyte;
-  constexpr size_t kLongest = 400;
-  static const Pattern telling(
-      R"((?i)\b(error|fatal)\b *(#[-\w]+ *)?:|undefined reference|cannot find|\*\*\*|^CMake Error)");
-  static const Pattern colour(R"(\x1B\[[0-9;]*[mK])");
-  const auto tidy = [&](std::string_view line) {
-    return valid_utf8(shortened(trim(colour.replace(line, "")), kLongest));
-  };
-  const bool exited = finished.failure.empty() || finished.failure.starts_with("exited");
-  if (!exited && !finished.failure.starts_with("crashed")) return finished.failure;
-  std::string last;
-  for (const std::string* stream : {&finished.errors, &finished.output}) {
-    const Strings lines = split(std::string_view(*stream).substr(0, kSearched), '\n');
-    for (size_t i = 0; i < lines.size(); ++i) {
-      if (!telling.found_in(lines[i])) continue;
-      // CMake puts the cause on the line after the heading.
-      const bool heading = lines[i].ends_with(':') && i + 1 < lines.size();
-      const std::string line = tidy(heading ? lines[i] + " " + std::string(trim(lines[i + 1])) : lines[i]);
-      return exited ? line : finished.failure + ": " + line;
-    }
-    if (last.empty() && !lines.empty()) last = tidy(lines.back());
-  }
-  return last.empty() ? finished.failure : finished.failure + ": " + last;
 }
 
 }  // namespace cubench

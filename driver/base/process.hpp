@@ -26,7 +26,10 @@ struct Command {
   bool interruptible = true;  // false for what cleans up after an interrupt
 };
 
+enum class Ending { exited, crashed, not_started, timed_out, out_of_memory, stopped };
+
 struct Finished {
+  Ending ending = Ending::exited;
   std::string failure;  // "" after exit status 0, else such as "crashed (Segmentation fault)"
   int status = 0;       // as a shell gives it
   std::string output;
@@ -65,7 +68,7 @@ class Process {
  private:
   void pump();
   void drain();
-  void stop(std::string failure);
+  void stop(Ending ending, std::string failure);
   void reap();
 
   Command command_;
@@ -82,8 +85,5 @@ Finished run_process(const Command& command);
 
 // Replaces this process with the program, which is given by its path.
 [[noreturn]] void become(Strings words);
-
-// The line that best says why a tool failed: its first error, else its last words, else how it ended.
-std::string first_error(const Finished& finished);
 
 }  // namespace cubench

@@ -74,12 +74,12 @@ Strings check_toolchains(Checkup& checkup) {
     append_new(working[toolchain.compiler.name], toolchain_name(toolchain.compiler));
     append_new(toolkits, toolchain.toolkit.version);
   }
-  for (const auto& [name, example] : {std::pair{"nvcc", "nvcc-13.0"}, {"clang", "clang-22"}}) {
-    checkup.check(name, join(working[name], ", "),
-                  working[name].empty()
-                      ? formatted("none works; `cubench toolchains install {}` installs one", example)
-                      : "",
-                  !toolkits.empty());
+  for (const auto& [name, example] : {std::pair{"nvcc", "nvcc-12.9"}, {"clang", "clang-22"}}) {
+    const bool found = name == std::string("nvcc") ? !inventory.toolkits.empty() : !inventory.clangs.empty();
+    const std::string problem =
+        found ? "none works; `cubench toolchains` says why"
+              : formatted("none was found; `cubench toolchains install {}` installs one", example);
+    checkup.check(name, join(working[name], ", "), working[name].empty() ? problem : "", !toolkits.empty());
   }
   checkup.check("timer", "CUPTI",
                 std::any_of(inventory.toolkits.begin(), inventory.toolkits.end(), has_cupti)

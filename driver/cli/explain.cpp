@@ -39,7 +39,7 @@ std::string unless_unable(const char* what, Step step) {
 
 std::string diffs(const Subject& subject, const Given& given) {
   // Source lines come from building again with -lineinfo, and only if that gives the very same code.
-  std::array<CodeReader, 2> readers{CodeReader(subject.run.folder), CodeReader(subject.run.folder)};
+  std::array<Path, 2> folders{subject.run.folder, subject.run.folder};
   std::array<const Kernel*, 2> kernels{&subject.before(), &subject.after()};
   std::optional<Experiment> annotated;
   std::string text = given.no_build ? "" : unless_unable("source lines", [&] {
@@ -50,17 +50,17 @@ std::string diffs(const Subject& subject, const Given& given) {
           annotated->kernel(side)->bytes_hash != kernels[side]->bytes_hash)
         continue;
       kernels[side] = annotated->kernel(side);
-      readers[side] = CodeReader(annotated->folder());
+      folders[side] = annotated->folder();
     }
     return std::string();
   });
   for (const auto& [form, name] : {std::pair{CodeForm::sass, "SASS"}, {CodeForm::ptx, "PTX"}}) {
-    const Listing before = readers[0].listing(*kernels[0], form);
-    const Listing after = readers[1].listing(*kernels[1], form);
+    const Listing before = CodeReader(folders[0]).listing(*kernels[0], form);
+    const Listing after = CodeReader(folders[1]).listing(*kernels[1], form);
     const std::string diff = unified_diff(before, after, given.all ? SIZE_MAX : 80);
     if (before.empty() || after.empty()) {
       text += formatted("\nNo {} diff: {}\n", name,
-                        form == CodeForm::sass
+                        form == CodeForm::sass && kernels[0]->sass.empty()
                             ? "it takes nvdisasm, which comes with `cubench toolchains install nvcc-VERSION`"
                             : "the run folder lacks its code/ files");
     } else if (diff.empty()) {

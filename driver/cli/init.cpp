@@ -115,7 +115,7 @@ Exit init(const std::string& name) {
   const Inventory inventory = discover();
   for (const Toolchain& toolchain :
        inventory.toolkits.empty() ? std::vector<Toolchain>{} : resolve_variants({}, {}, inventory)) {
-    text += formatted("\n[[variant]]\ntoolchain = {}\nflags = {}\n", toml_text(toolchain.compiler.name),
+    text += formatted("\n[[variant]]\ntoolchain = {}\nflags = {}\n", toml_text(toolchain.spec.toolchain),
                       toml_text(quote_words(toolchain.spec.flags)));
   }
   write_file(file, text + benchmarks + kHints);

@@ -1,8 +1,10 @@
 #include "base/interrupt.hpp"
+#include "base/janitor.hpp"
 #include "base/progress.hpp"
 #include "cli/commands.hpp"
 #include "compile/wrapper.hpp"
 #include "slurm/shard.hpp"
+#include "toolchain/environment.hpp"
 #include "toolchain/invoke.hpp"
 #include "toolchain/libraries.hpp"
 
@@ -42,7 +44,9 @@ int run_as(const Strings& words, int argc, char** argv) {
   if (name == "ptxas") return stand_in_for_ptxas(arguments);
   if (const std::optional<int> status = stand_in_for_tool(name, arguments)) return *status;
   restart_without_stubs(words);
+  const Janitor janitor;
   catch_interrupts();
+  find_own_compiler();
   if (!arguments.empty() && arguments[0] == kTaskOption) {
     run_shard({arguments.begin() + 1, arguments.end()});
     return 0;

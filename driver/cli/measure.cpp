@@ -37,8 +37,10 @@ Exit measure(const Given& given) {
   baseline_index(plan);
   if (plan.settings != stored) save_plan(given.folder, plan);
   if (given.restart) set_trials_aside(given.folder);
-  return measure_and_report(load_run(given.folder), given.measuring, slurm, given.output, false)
-      .value_or(Exit::fine);
+  const std::optional<Exit> status =
+      measure_and_report(load_run(given.folder), given.measuring, slurm, given.output, false);
+  if (status) finish_run(given.folder);
+  return status.value_or(Exit::fine);
 }
 
 }  // namespace

@@ -64,8 +64,13 @@ Exit run_command_line(int argc, char** argv, void (*declare)(Options)) {
   declare(Options(app, status));
   app.footer(
       "`cubench run` compares nvcc with clang on the built-in suite; `cubench COMMAND --help` has examples.");
+  Strings reversed(std::make_reverse_iterator(argv + argc), std::make_reverse_iterator(argv + 1));
+  if (!reversed.empty() && reversed.back() == "help") {
+    reversed.pop_back();
+    reversed.insert(reversed.begin(), "--help");
+  }
   try {
-    app.parse(argc, argv);
+    app.parse(reversed);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return Exit::fine;
@@ -74,6 +79,14 @@ Exit run_command_line(int argc, char** argv, void (*declare)(Options)) {
     for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
     if (app.get_subcommands().empty() && argc > 1) {
       bad_input("{} is not a command{} (see cubench --help)", argv[1], did_you_mean(argv[1], names));
+    }
+    const bool builds = has(Strings{"run", "build", "bisect"}, app.get_subcommands().at(0)->get_name());
+    if (builds && dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr) {
+      bad_input(
+          "{} (see cubench {} --help)\nA compiler's flags go in quotes with it, as in -t 'nvcc "
+          "--use_fast_math'; "
+          "flags for all, and a program's arguments, go in the file that `cubench init` writes.",
+          error.what(), argv[1]);
     }
     bad_input("{} (see cubench {} --help)", error.what(), argv[1]);
   }

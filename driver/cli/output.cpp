@@ -59,7 +59,8 @@ std::optional<double> parse_noise(const std::string& noise) {
 Selection selection_of(const OutputOptions& output) {
   Selection selection{{}, {}, output.filters, from_name<Order>(output.sort)};
   for (const std::string& name : output.sections) selection.sections.push_back(*from_name<Section>(name));
-  for (const std::string& names : output.metrics) append(selection.metrics, split(names, ','));
+  for (const std::string& name : split(join(output.metrics, ","), ','))
+    selection.metrics.push_back(metric_titled(name));
   return selection;
 }
 
@@ -73,7 +74,7 @@ Style style_of(const OutputOptions& output) {
 
 Exit print_report(const Run& run, const OutputOptions& output) {
   Table table = tabulate(run);
-  if (output.format == name_of(Format::html)) table.diffs = kernel_diffs(run);
+  if (output.format == name_of(Format::html)) add_kernel_diffs(run, table);
   return print_table(std::move(table), output);
 }
 

@@ -5,6 +5,7 @@
 #include "cli/building.hpp"
 #include "cli/commands.hpp"
 #include "cli/measuring.hpp"
+#include "measure/machine.hpp"
 #include "pipeline/claim.hpp"
 #include "store/run_folder.hpp"
 
@@ -23,6 +24,7 @@ struct Given {
 bool build(const Planned& planned, const Path& folder, BuildOptions options, const Given& given,
            const std::optional<SlurmOptions>& slurm) {
   if (!slurm) {
+    options.cut_short = [&](const Run& run) { print_report(run, given.output); };
     build_run(planned, folder, options);
     return true;
   }
@@ -41,7 +43,9 @@ Exit build_then(const Given& given, bool measure) {
     std::fputs(describe_plan(planned).c_str(), stdout);
     return Exit::fine;
   }
-  const Claim claim(given.building.folder, planned.plan);
+  const Claim claim(given.building.folder, planned.plan, [&](const Path& folder) {
+    return !slurm && !stage_on_slurm(folder) && was_begun_here(load_run(folder));
+  });
   refuse_other_jobs(claim.folder(),
                     slurm ? std::optional(measure ? Stage::measure : Stage::build) : std::nullopt);
   // `run` builds here, since GPU nodes often have no compilers, but not under jobs that run its programs.
@@ -54,7 +58,7 @@ Exit build_then(const Given& given, bool measure) {
   const std::optional<Exit> status = measure
                                          ? measure_and_report(run, given.measuring, slurm, given.output, true)
                                          : print_report(run, given.output);
-  if (status) claim.finish();
+  if (status) finish_run(claim.folder());
   return status.value_or(Exit::fine);
 }
 

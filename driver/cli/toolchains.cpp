@@ -17,7 +17,7 @@ Exit list_toolchains() {
   for (const Tool& clang : inventory.clangs)
     print(formatted("clang {:<9} {}", clang.version, with_tilde(clang.path)));
   if (inventory.toolkits.empty())
-    print("No CUDA toolkit was found; `cubench toolchains install nvcc-13.0` installs one.");
+    print("No CUDA toolkit was found; `cubench toolchains install nvcc-12.9` installs one.");
   if (inventory.clangs.empty())
     print("No clang was found; `cubench toolchains install clang-22` installs one.");
   print("");

@@ -72,7 +72,9 @@ void add_build_rows(const Run& run, Rows& rows) {
   for (size_t b = 0; b < benchmarks; ++b) add_compile_rows(run, b, test, rows);
   for (Row& row : rows) {
     if (row.verdict == Verdict::skipped) row.note = "not in this input";
-    if (row.verdict == Verdict::undecided) row.note = "not timed side by side in enough rounds";
+    if (row.verdict != Verdict::undecided) continue;
+    row.note = row.advice = "not timed side by side in enough rounds";
+    row.rounds_needed.reset();
   }
   for (size_t b = 0; b < benchmarks; ++b) add_code_rows(run, b, pair_kernels(run, b), rows);
 }
@@ -226,7 +228,8 @@ void describe_inputs(const std::vector<Input>& inputs, size_t baseline, Table& t
     if (!input.run) table.unchecked.push_back(input.label);
   }
   if (!table.unmeasured.empty()) {
-    table.notes.push_back("Run time was not measured for " + shortened(join(table.unmeasured, ", "), 200));
+    table.how_to_measure = "Run time was not measured for " + shortened(join(table.unmeasured, ", "), 200);
+    table.notes.push_back(table.how_to_measure);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "base/resources.hpp"
 #include "store/run_folder.hpp"
 
 namespace cubench {

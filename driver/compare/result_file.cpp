@@ -66,6 +66,7 @@ class GoogleBenchmark {
     if (name.empty()) name = text_of(member(entry, "name"));
     if (name.empty()) bad_input("{}: a benchmark has no \"name\"", file_.string());
     Gathered& gathered = find(name, entry);
+    gathered.threaded = number_of(member(entry, "threads")) > 1;
     if (member(entry, "error_occurred") == true) {
       set_aside(gathered.result, Status::failed, text_of(member(entry, "error_message")));
     } else if (member(entry, "skipped") == true) {
@@ -84,7 +85,7 @@ class GoogleBenchmark {
 
   void finish(const Json& context, Results& results) {
     size_t summarized = 0;
-    for (auto& [result, times, rates, centre, deviation, repetitions] : cases_) {
+    for (auto& [result, times, rates, centre, deviation, repetitions, threaded] : cases_) {
       if (!rates.empty()) result.bandwidth = median(rates);
       if (!times.empty() && std::ranges::all_of(times, is_time)) {
         result.timing = timing_of(times);
@@ -94,6 +95,7 @@ class GoogleBenchmark {
       } else if (result.status == Status::ok) {
         set_aside(result, Status::skipped, "its time is zero, negative or not a finite number");
       }
+      if (threaded) result.timing.timer = threads_timer(context);
       results.cases.push_back(std::move(result));
     }
     if (summarized > 0)
@@ -109,7 +111,16 @@ class GoogleBenchmark {
     Sample times{}, rates{};
     std::optional<double> centre{}, deviation{};
     int repetitions = 0;
+    bool threaded = false;
   };
+
+  // Until 1.9.0 it divided the time by the threads. It has named its version since 1.8.4.
+  static std::string threads_timer(const Json& context) {
+    const std::string version = text_of(member(context, "library_version"));
+    return version.empty() || version.starts_with("v1.8") || version.starts_with("1.8")
+               ? "Google Benchmark before 1.9, which divides by the threads"
+               : "Google Benchmark from 1.9 on";
+  }
 
   // A program names its GPU only through a custom context, under a key of its own choice.
   static Machine machine_of(const Json& context) {
@@ -169,7 +180,10 @@ class NvBench {
         words.erase(words.begin());
       Case result{benchmark, namer_(words.empty() ? benchmark : benchmark + "/" + join(words, " "))};
       if (member(state, "is_skipped") == true) {
-        set_aside(result, Status::skipped, text_of(member(state, "skip_reason")));
+        // NVBench turns an exception, such as a kernel's fault, into a skip.
+        const std::string reason = text_of(member(state, "skip_reason"));
+        set_aside(result, reason.starts_with("Unexpected error: ") ? Status::failed : Status::skipped,
+                  reason);
       } else {
         append_new(devices_, text_of(member(state, "device")));
         read_summaries(member(state, "summaries"), result);
@@ -216,6 +230,8 @@ class NvBench {
         return number_of(datum(summaries, formatted("nv/{}/{}", kind, name)));
       };
       const std::optional<double> time = figure(formatted("time/{}/mean", clock));
+      // Another of its timers would be set against this one in the other rounds or files.
+      if (!is_time(time) && figure("sample_size")) break;
       if (!is_time(time)) continue;
       const double noise = figure(formatted("time/{}/stdev/relative", clock)).value_or(-1);
       result.timing = timing_of(*time, noise * *time, count_of(figure("sample_size")));
@@ -227,7 +243,7 @@ class NvBench {
       result.bandwidth = figure("bw/global/bytes_per_second");
       return;
     }
-    set_aside(result, Status::skipped, "it has no samples");
+    set_aside(result, Status::skipped, "it has no samples; NVBench discards those of a throttled GPU");
   }
 
   // The name is as NVBench's working folder saw it; the files move together with the JSON.

@@ -79,6 +79,12 @@ Strings machine_changes(const std::string& name, const std::vector<Machine>& mac
   if (!check("GPU", &Machine::gpu)) check("GPU card", &Machine::gpu_uuid);
   check("driver", &Machine::driver);
   if (!check("CPU", &Machine::cpu)) check("host", &Machine::host);
+  if (!machines.empty() && !others.empty() && machines[0].environment && others[0].environment &&
+      machines[0].environment != others[0].environment) {
+    changes.push_back(formatted("The environment differs: \"{}\" in {}, \"{}\" in {}",
+                                machines[0].environment_text(), name, others[0].environment_text(),
+                                other_name));
+  }
   return changes;
 }
 

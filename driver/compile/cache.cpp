@@ -94,7 +94,7 @@ std::optional<CacheEntry> Cache::find(const std::string& key, const Path& output
   if (!content || hash_of(*content) != entry->output_hash) return std::nullopt;
   std::string checked;
   for (const Kernel& kernel : entry->compile.kernels) {
-    if (std::exchange(checked, kernel.module) == kernel.module) continue;
+    if (kernel.module.empty() || std::exchange(checked, kernel.module) == kernel.module) continue;
     if (!is_file(module_file(kernel.module, ".cubin")) || !is_file(module_file(kernel.module, ".ptx")))
       return std::nullopt;
   }
@@ -108,15 +108,21 @@ void Cache::store(const std::string& key, CacheEntry entry, const Path& output) 
   timespec now{};
   clock_gettime(CLOCK_REALTIME, &now);
   const auto order = [](const timespec& time) { return std::pair(time.tv_sec, time.tv_nsec); };
+  // A time in the future comes from another machine's clock, not from an edit.
+  const auto during_build = [&](const timespec& time) {
+    return order(time) > order(began_) && order(time) <= order(now);
+  };
+  bool touched = false;
   for (const std::string& path : entry.inputs) {
     struct stat status{};
-    // A time in the future comes from another machine's clock, not from an edit.
-    if (stat(path.c_str(), &status) == 0 && order(status.st_mtim) > order(began_) &&
-        order(status.st_mtim) <= order(now)) {
+    stat(path.c_str(), &status);
+    touched = touched || during_build(status.st_ctim);
+    if (during_build(status.st_mtim)) {
       cannot_finish("{} changed during the build, so the variants may differ in their source; run again",
                     path);
     }
   }
+  if (touched) return;  // perhaps only linked to, or perhaps replaced by an older file
   const std::string content = read_file(output, SIZE_MAX);
   entry.output_hash = hash_of(content);
   write_file(entry_file(key, ".out"), content);

@@ -41,10 +41,10 @@ std::vector<Kernel> disassemble_module(const Path& nvdisasm, const Path& run_fol
     text = disassemble(nvdisasm, Cache::module_file(module, ".cubin"), names);
     if (!text) return {};
     entry.emplace();
-    for (const auto& [name, listing] : parse_sass(*text)) {
+    for (const auto& [name, function] : sass_functions(*text)) {
       Kernel& kernel = entry->compile.kernels.emplace_back();
       kernel.name = name;
-      summarize_sass(listing, kernel);
+      summarize_sass(sass_listing(function), kernel);
     }
     write_file(Cache::module_file(key, ".sass"), *text);
     write_file(Cache::module_file(key, ".json"), as_json(*entry));

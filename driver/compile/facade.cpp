@@ -4,10 +4,12 @@
 
 #include <cstdio>
 
+#include "base/diagnosis.hpp"
 #include "base/error.hpp"
 #include "compile/tree.hpp"
 #include "config/targets.hpp"
 #include "inspect/elf.hpp"
+#include "inspect/linking.hpp"
 #include "toolchain/invoke.hpp"
 
 namespace cubench {
@@ -23,8 +25,11 @@ bool file_holds(const Path& file, std::string_view text) {
 // compile, and clang only those that make it do as nvcc does.
 Flags project_flags(const Toolchain& toolchain, Flags given) {
   const bool is_nvcc = toolchain.compiler.name == "nvcc";
-  if (!is_nvcc && !toolchain.spec.raw_defaults)
-    given.insert(given.begin(), parse_flags({"-O0"}, Origin::benchmark, "/").at(0));  // for the host
+  if (!is_nvcc && !toolchain.spec.raw_defaults) {
+    std::string for_host = "-O0";
+    for (const Flag& flag : given) for_host = flag.is_host_level() ? flag.value : for_host;
+    given.insert(given.begin(), parse_flags({for_host}, Origin::benchmark, "/").at(0));
+  }
   Flags flags = effective_flags(toolchain, given);
   std::erase_if(flags,
                 [&](const Flag& flag) { return flag.origin == Origin::defaults && flag.is("--optimize"); });
@@ -39,8 +44,6 @@ class NvccCall {
     switch_to_llvm_openmp(toolchain_, words);
     append(words, view.flags);
     given_ = parse_flags(words, Origin::benchmark, fs::current_path());
-    // It decides how the architectures are asked for.
-    if (is_nvcc_ && asks("--dlink-time-opt")) toolchain_.spec.flags.emplace_back("-dlto");
     flags_ = project_flags(toolchain_, given_);
   }
 
@@ -100,6 +103,7 @@ class NvccCall {
     call.compile.source = item;
     call.compile.error = invocation.error;
     call.compile.samples = {invocation.sample};
+    call.compile.kernels = invocation.linked;
     call.compile.size = is_file(output) ? static_cast<double>(fs::file_size(output)) : 0;
     for (const Module& module : invocation.modules) call.modules.push_back(module.stem.string());
     return call;
@@ -187,12 +191,14 @@ class NvccCall {
   // nvlink does it under either compiler. Its time counts as the link's; its output is part of the program's.
   [[nodiscard]] int link_device_code() const {
     Command command{nvcc_words()};
+    append(command.words, {"-Xnvlink", "-v"});
     command.own_group = kNested.own_group;
     command.timeout = kNested.timeout;
     const Finished finished = run_process(command);
     Invocation invocation;
     invocation.error = finished.ok() ? "" : first_error(finished);
     invocation.log = finished.output + finished.errors;
+    invocation.linked = parse_nvlink_log(invocation.log, toolchain_.archs.at(0));
     invocation.sample = {
         finished.cpu, finished.wall, static_cast<double>(finished.peak_memory), {{"link", finished.cpu}}};
     record_call(view_, call_for(invocation, kLinkItem, ""),
@@ -204,7 +210,7 @@ class NvccCall {
   [[nodiscard]] Strings nvcc_words() const {
     Toolchain toolchain = toolchain_;
     if (asks("--preprocess")) toolchain.archs.resize(1);
-    Strings words = nvcc_command(toolchain);
+    Strings words = nvcc_command(toolchain, flags_);
     for (const Flag& flag : given_) {
       if (flag.step() == Step::driver && !flag.is("--gpu-architecture") && !flag.is("--compiler-bindir"))
         append(words, nvcc_spelling(flag));

@@ -1,5 +1,6 @@
 #include "compile/fetch.hpp"
 
+#include "base/diagnosis.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/pattern.hpp"

@@ -1,6 +1,8 @@
 // What every way of building is given.
 #pragma once
 
+#include <functional>
+
 #include "base/format.hpp"
 #include "compile/cache.hpp"
 #include "model/run.hpp"
@@ -13,6 +15,8 @@ struct BuildOptions {
   std::optional<int> rounds;  // nothing: 3, and enough for a verdict where that is quick
   bool use_cache = true;
   bool link = true;  // false: lists of sources are only compiled
+  // After an interrupt, gets the compiles that every variant had finished.
+  std::function<void(const Run&)> cut_short{};
 };
 
 constexpr int kUsualCompileRounds = 3;

@@ -1,5 +1,6 @@
 #include "compile/package.hpp"
 
+#include "base/diagnosis.hpp"
 #include "base/hash.hpp"
 #include "base/pattern.hpp"
 #include "base/process.hpp"
@@ -50,8 +51,11 @@ void carry_libraries(const BuildJob& job, const Toolkit& toolkit, const Path& pr
 }
 
 ProgramKind kind_of(const ElfFile& elf, bool own_main) {
-  if (!own_main && contains(elf.sections()[".rodata"], "--cubench_trial")) return ProgramKind::harness;
   ElfFile::Symbols symbols = elf.symbols();
+  own_main =
+      own_main || (has(symbols.defined, "main") && !has(symbols.weak, "main"));  // the harness's is weak
+  if (contains(elf.sections()[".rodata"], "--cubench_trial"))
+    return own_main ? ProgramKind::plain : ProgramKind::harness;
   append(symbols.defined, symbols.undefined);
   const std::string names = join(symbols.defined, " ");
   if (contains(names, "_ZN7nvbench")) return ProgramKind::nvbench;
@@ -86,8 +90,12 @@ void package_program(const BuildJob& job, size_t benchmark_index, size_t variant
   const Toolchain& toolchain = job.toolchains[variant];
   Build& build = job.build(benchmark_index, variant);
   const Path folder = job.run.folder / build.folder;
-  for (const std::string& input : benchmark.inputs)
+  Hasher work;
+  for (const std::string& input : benchmark.inputs) {
     copy_tree(source_folder(benchmark) / input, folder / input);
+    for (const Path& file : files_below(folder / input)) work.add("input", hash_of_file(file));
+  }
+  build.work_hash = work.add("program", hash_of_code(folder / build.program)).digest();
 
   Strings folders = toolchain.toolkit.library_folders;
   append(folders, library_folders);

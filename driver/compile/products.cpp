@@ -82,6 +82,23 @@ std::vector<Path> Products::programs() const {
   return programs;
 }
 
+std::vector<Path> Products::binaries() const {
+  std::vector<Path> binaries = programs();
+  for (const Path& file : made()) {
+    if (contains(file.filename().string(), ".so") && ElfFile::open(file)) binaries.push_back(file);
+  }
+  return binaries;
+}
+
+std::string Products::work_hash() const {
+  Hasher hasher;
+  for (const auto& [file, time] : copied_) {
+    if (is_file(file) && fs::last_write_time(file) == time) hasher.add("copied", hash_of_file(file));
+  }
+  for (const Path& file : binaries()) hasher.add("made", hash_of_code(file));
+  return hasher.digest();
+}
+
 Products::Choice Products::choose_program(const std::string& name, const std::vector<Path>& folders) const {
   const auto name_of = [&](const Path& file) { return file.lexically_relative(folders[0]).string(); };
   // A build may copy its program to a bin folder. The nearest copy stands for all.

@@ -30,6 +30,10 @@ class Products {
   [[nodiscard]] Choice choose_program(const std::string& name, const std::vector<Path>& folders) const;
 
   [[nodiscard]] std::vector<Path> programs() const;
+  // Those, and the shared libraries.
+  [[nodiscard]] std::vector<Path> binaries() const;
+  // Of what was copied, and of the binaries' code; as in Build.
+  [[nodiscard]] std::string work_hash() const;
 
  private:
   Path copy_;

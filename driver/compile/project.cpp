@@ -4,10 +4,13 @@
 #include <numeric>
 #include <random>
 
+#include "base/diagnosis.hpp"
+#include "base/hash.hpp"
 #include "base/parallel.hpp"
 #include "base/pattern.hpp"
 #include "base/process.hpp"
 #include "base/progress.hpp"
+#include "compile/admission.hpp"
 #include "compile/package.hpp"
 #include "compile/products.hpp"
 #include "compile/tree.hpp"
@@ -90,6 +93,9 @@ class Attempt {
     return compiles;
   }
 
+  // Whether the build ran out of memory.
+  [[nodiscard]] bool starved() const { return starved_; }
+
   // Makes the copy this variant's part of the run folder.
   void keep(Build& build) {
     write_file(job_.log_file(benchmark_index_, variant_),
@@ -110,6 +116,9 @@ class Attempt {
       if (file.extension() == ".o" || contains(file.string(), "/CMakeFiles/")) fs::remove(file);
     }
     const Path kept = job_.folder_name(benchmark_index_, variant_);
+    const std::string work = products_.work_hash();
+    for (const Path& file : products_.binaries())
+      build.companions[(kept / file.lexically_relative(home_)).string()] = hash_of_file(file);
     if (is_within(home_, job_.work)) {
       fs::create_directories(job_.run.folder / kept);
       fs::copy(home_, job_.run.folder / kept, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
@@ -117,6 +126,7 @@ class Attempt {
     build.folder = (kept / folder_.lexically_relative(home_)).string();
     add_caveats(build);
     package_program(job_, benchmark_index_, variant_, library_folders, false, programs);
+    build.work_hash = Hasher().add(work, build.work_hash).digest();
   }
 
  private:
@@ -153,6 +163,8 @@ class Attempt {
     command.environment["CUBENCH_COPY"] = project_.string();
     command.environment["CUBENCH_COPIES"] = home_.string();
     const Finished finished = run_process(command);
+    for (const Path& written : {folder_, view_.folder}) stop_if_disk_is_full(finished, written);
+    starved_ = was_starved(finished);
     log_ += "$ " + quote_words(words) + "\n" + shortened(finished.output, 4 * kMebibyte) +
             shortened(finished.errors, 4 * kMebibyte);
     return finished.ok() ? "" : first_error(finished);
@@ -185,6 +197,7 @@ class Attempt {
                                             unsigned jobs) const {
     std::vector<std::vector<Kernel>> kernels(calls.size());
     parallel_for(inspect ? calls.size() : 0, jobs, [&](size_t i) {
+      kernels[i] = calls[i].compile.kernels;
       for (const std::string& stem : calls[i].modules) {
         for (Kernel& kernel : Cache::keep_module(stem)) kernels[i].push_back(std::move(kernel));
       }
@@ -251,6 +264,7 @@ class Attempt {
   Path home_, project_, folder_;
   Products products_;
   std::string log_;
+  bool starved_ = false;
 };
 
 // Whether the failure may come of a Makefile that does not say all that its rules depend on.
@@ -271,7 +285,7 @@ void add_samples(Build& build, const std::vector<Compile>& compiles) {
 
 // `jobs` drops to 1 for a project that builds only so.
 void build_round(const BuildJob& job, size_t benchmark, size_t variant, const ProjectTree& tree, bool first,
-                 std::atomic<unsigned>& jobs) {
+                 std::atomic<unsigned>& jobs, Admission& admission) {
   Build& build = job.build(benchmark, variant);
   if (!build.error.empty()) return;
   // The copy that is kept is built where it will run, since programs often hold their folder's name.
@@ -284,12 +298,20 @@ void build_round(const BuildJob& job, size_t benchmark, size_t variant, const Pr
     fs::remove_all(home);
     return attempt.emplace(job, benchmark, variant, tree, home).build(count, first);
   };
-  const unsigned usual = jobs;
-  std::vector<Compile> compiles = build_with(usual);
-  if (usual > 1 && job.run.plan.benchmarks[benchmark].cmake.empty() && may_be_a_race(compiles)) {
-    compiles = build_with(1);
-    if (!may_be_a_race(compiles)) jobs = 1;
-  }
+  std::vector<Compile> compiles;
+  const auto may_need_one_job = [&] {
+    return attempt->starved() ||
+           (job.run.plan.benchmarks[benchmark].cmake.empty() && may_be_a_race(compiles));
+  };
+  admission.run([&] {
+    const unsigned usual = jobs;
+    compiles = build_with(usual);
+    if (usual > 1 && may_need_one_job()) {
+      compiles = build_with(1);
+      if (!may_need_one_job()) jobs = 1;
+    }
+    return attempt->starved();
+  });
   if (!first) return add_samples(build, compiles);
   build.compiles = std::move(compiles);
   for (const Compile& compile : build.compiles) {
@@ -304,6 +326,7 @@ void build_project(const BuildJob& job, size_t benchmark) {
   // A project with few files cannot use every job, so its variants build side by side.
   const unsigned width = std::clamp(tree.sources, 1U, job.options.jobs);
   std::atomic<unsigned> jobs = width;
+  Admission admission;
   std::vector<size_t> order(job.toolchains.size());
   std::iota(order.begin(), order.end(), 0);
   std::mt19937_64 random(job.run.plan.settings.seed);
@@ -313,7 +336,7 @@ void build_project(const BuildJob& job, size_t benchmark) {
     const Clock::time_point start = Clock::now();
     std::shuffle(order.begin(), order.end(), random);
     parallel_for(order.size(), job.options.jobs / width, [&](size_t i) {
-      build_round(job, benchmark, order[i], tree, round == 0, jobs);
+      build_round(job, benchmark, order[i], tree, round == 0, jobs, admission);
       progress.step("under " + job.toolchains[order[i]].spec.name);
     });
     if (!job.options.rounds && round == 0 && since(start) > kQuickRound) rounds = 1;

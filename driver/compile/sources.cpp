@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "analyze/rows.hpp"
+#include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/pattern.hpp"
 #include "compile/package.hpp"
@@ -66,11 +67,16 @@ class SourceBuilder {
   void build() {
     const std::vector<TaskGroup> groups = plan_compiles();
     const Clock::time_point start = Clock::now();
-    run_tasks(job_, groups, rounds_, "compiling");
-    if (!job_.options.rounds) extend_to_verdict(groups, since(start));
-    if (job_.options.link) {
-      build_runtimes();
-      run_tasks(job_, plan_links(), rounds_, "linking");
+    try {
+      run_tasks(job_, groups, rounds_, "compiling");
+      if (!job_.options.rounds) extend_to_verdict(groups, since(start));
+      if (job_.options.link) {
+        build_runtimes();
+        run_tasks(job_, plan_links(), rounds_, "linking");
+      }
+    } catch (const Error&) {
+      for (const Cell& cell : cells_) record_finished_rounds(cell);
+      throw;
     }
     parallel_for(cells_.size(), job_.options.jobs, [&](size_t i) { record(cells_[i]); });
   }
@@ -210,6 +216,15 @@ class SourceBuilder {
       if (cell.link) groups[cell.benchmark].push_back(&*cell.link);
     }
     return groups;
+  }
+
+  void record_finished_rounds(const Cell& cell) const {
+    for (const Task& task : cell.compiles) {
+      Compile compile = task.result.compile;
+      compile.samples.erase(std::ranges::find(compile.samples, CompileSample{}), compile.samples.end());
+      if (!task.ok() || !compile.samples.empty())
+        job_.build(cell.benchmark, cell.variant).compiles.push_back(std::move(compile));
+    }
   }
 
   void record(Cell& cell) const {

@@ -1,13 +1,12 @@
 #include "compile/task.hpp"
 
-#include <atomic>
 #include <random>
 #include <set>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
-#include "base/interrupt.hpp"
 #include "base/parallel.hpp"
+#include "compile/admission.hpp"
 #include "toolchain/probe.hpp"
 
 namespace cubench {
@@ -23,25 +22,19 @@ Strings folders_in(const Flags& flags, const Path& folder, std::initializer_list
   return folders;
 }
 
-// Holds a new compile back while memory is short and others, which will free theirs, still run.
-class Admission {
- public:
-  explicit Admission(std::atomic<int>& running) : running_(running) {
-    constexpr size_t kHeadroom = 1536 * kMebibyte;
-    while (running > 0 && available_memory() < kHeadroom) pause_for(std::chrono::milliseconds(200));
-    ++running;
+// A plugin, a profile or a tool's own options file is in no dependency list.
+void add_named_files(const CompileRequest& request, Hasher& key) {
+  for (const Flag& flag : request.flags) {
+    const std::string& text = flag.rule != nullptr ? flag.value : flag.name;
+    const Path file = fs::absolute(text.substr(text.find_last_of("=@") + 1), request.folder);
+    if (flag.step() == Step::compile && is_file(file)) key.add("named", hash_of_file(file));
   }
-  Admission(const Admission&) = delete;
-  Admission& operator=(const Admission&) = delete;
-  ~Admission() { --running_; }
-
- private:
-  std::atomic<int>& running_;
-};
+}
 
 void take_first_round(const BuildJob& job, Task& task, Invocation& invocation) {
   CacheEntry& result = task.result;
   result.compile.size = static_cast<double>(fs::file_size(task.output));
+  result.compile.kernels = std::move(invocation.linked);
   for (const Module& module : invocation.modules) {
     for (Kernel& kernel : Cache::keep_module(module.stem))
       result.compile.kernels.push_back(std::move(kernel));
@@ -62,6 +55,18 @@ struct Turn {
   Task* task;
   int round;
 };
+
+Invocation take_turn(const BuildJob& job, const Turn& turn) {
+  const TempFolder scratch(job.work);
+  const Path output = scratch.path() / turn.task->output.filename();
+  Invocation invocation = turn.task->invoke(output, scratch.path());
+  if (turn.round == 0 && invocation.error.empty()) {
+    fs::create_directories(turn.task->output.parent_path());
+    fs::rename(output, turn.task->output);
+    take_first_round(job, *turn.task, invocation);
+  }
+  return invocation;
+}
 
 // Variants take each round in a new order, so that none always starts beside a longer job.
 std::vector<Turn> plan_turns(const BuildJob& job, const std::vector<TaskGroup>& groups, int rounds) {
@@ -98,6 +103,7 @@ Task compile_task(const Toolchain& toolchain, CompileRequest request, const Limi
   } catch (const Error& error) {
     task.result.compile.error = error.what();
   }
+  add_named_files(request, key);
   task.key = key.add("copy", std::to_string(copy)).digest();
   task.search_folders = folders_in(request.flags, request.folder, {"--include-path", "--system-include"});
   append(task.search_folders, {toolchain.toolkit.include_folder, "/usr/local/include", "/usr/include"});
@@ -151,24 +157,18 @@ void run_tasks(const BuildJob& job, const std::vector<TaskGroup>& groups, int ro
   }
   Progress progress(activity, turns.size());
   std::mutex mutex;
-  std::atomic<int> running = 0;
+  Admission admission;
   parallel_for(turns.size(), job.options.jobs, [&](size_t i) {
     const auto [task, round] = turns[i];
     Compile& compile = task->result.compile;
     std::unique_lock lock(mutex);
     if (task->ok()) {
       lock.unlock();
-      const Admission admission(running);
-      const TempFolder scratch(job.work);
-      const Path output = scratch.path() / task->output.filename();
-      Invocation invocation = task->invoke(output, scratch.path());
-      if (contains(invocation.log, "No space left on device"))
-        cannot_finish("the disk is full: {}", invocation.error);
-      if (round == 0 && invocation.error.empty()) {
-        fs::create_directories(task->output.parent_path());
-        fs::rename(output, task->output);
-        take_first_round(job, *task, invocation);
-      }
+      Invocation invocation;
+      admission.run([&] {
+        invocation = take_turn(job, turns[i]);
+        return invocation.starved;
+      });
       lock.lock();
       if (round == 0 || !invocation.error.empty()) task->log = std::move(invocation.log);
       if (task->ok()) compile.error = replace_all(invocation.error, job.work.string() + "/", "");

@@ -1,5 +1,6 @@
 #include "compile/tracer.hpp"
 
+#include "base/diagnosis.hpp"
 #include "base/hash.hpp"
 #include "base/process.hpp"
 #include "store/run_folder.hpp"
@@ -74,6 +75,7 @@ std::string build_tracer(const BuildJob& job, const Inventory& inventory) {
       append(command.words, arguments);
       append(command.words, {"-ldl", "-lpthread", "-o", (scratch.path() / "library").string()});
       const Finished finished = run_process(command);
+      stop_if_disk_is_full(finished, scratch.path());
       if (!finished.ok()) return "the tracer does not compile: " + first_error(finished);
       copy_whole(scratch.path() / "library", cached);
     }

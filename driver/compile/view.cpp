@@ -85,7 +85,7 @@ Environment view_environment(const View& view) {
   if (view.configuring) {
     environment["CUBENCH_CONFIGURING"] = "1";
   } else {
-    environment["NVCC_PREPEND_FLAGS"] = kBypassMark;
+    environment["NVCC_PREPEND_FLAGS"] += formatted(" {}", kBypassMark);
   }
   return environment;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "base/diagnosis.hpp"
 #include "compile/facade.hpp"
 #include "config/targets.hpp"
 #include "toolchain/family.hpp"
@@ -83,6 +84,15 @@ int compile_host_code(const View& view, Language language, const Strings& argume
   return finished.status;
 }
 
+// What a build gives nvcc through a variable becomes arguments, so that clang gets it too.
+Strings take_nvcc_flags(const char* name, View& view) {
+  Strings words = split_words(variable(name));
+  std::erase(words, kBypassMark);
+  unsetenv(name);
+  view.toolchain.spec.env.erase(name);
+  return words;
+}
+
 [[noreturn]] void act_as_shell(const Strings& arguments) {
   const Path view = variable("CUBENCH_VIEW");
   const Strings spared{view.string(), variable("CUBENCH_COPIES")};
@@ -109,8 +119,12 @@ std::optional<int> stand_in_for_tool(const std::string& name, const Strings& arg
   Strings path = split(variable("PATH"), ':');
   std::erase(path, (view.folder / "bin").string());
   setenv("PATH", join(path, ":").c_str(), 1);
-  unsetenv("NVCC_PREPEND_FLAGS");
-  const Strings words = view.configuring ? arguments : with_own_toolkit(arguments, view.folder);
+  Strings words = take_nvcc_flags("NVCC_PREPEND_FLAGS", view);
+  const Strings appended = take_nvcc_flags("NVCC_APPEND_FLAGS", view);
+  if (name != "nvcc") words.clear();
+  append(words, arguments);
+  if (name == "nvcc") append(words, appended);
+  if (!view.configuring) words = with_own_toolkit(words, view.folder);
   if (name == "nvcc") return act_as_nvcc(view, words);
   return compile_host_code(view, name.ends_with("cc") ? Language::c : Language::cxx, words);
 }

@@ -73,7 +73,10 @@ class Bisector {
       fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(i));
       i = narrow_to(fewer) ? 0 : i + 1;
     }
-    return found("Smallest set of flags that trips: " + quote_words(flattened(kept)), best);
+    return found((kept.size() <= 2 ? "Smallest set of flags that trips: "
+                                   : "Flags that trip, of which none can be left out: ") +
+                     quote_words(flattened(kept)),
+                 best);
   }
 
  private:

@@ -11,8 +11,8 @@ struct Bisection {
   Exit status;  // `fine` if the culprit was found
 };
 
-// With several variants: the first that trips the config's rules against the first that builds. With one: the
-// smallest set of its flags that trips them against none.
+// With several variants: the first that trips the config's rules against the first that builds. With one:
+// those of its flags that trip them against none, and of which none can be left out.
 Bisection bisect(const Config& config, const BuildOptions& options);
 
 }  // namespace cubench

@@ -6,6 +6,7 @@
 #include "compile/sources.hpp"
 #include "config/targets.hpp"
 #include "explain/lab.hpp"
+#include "inspect/module.hpp"
 #include "inspect/sass.hpp"
 #include "toolchain/invoke.hpp"
 
@@ -35,6 +36,10 @@ CompileRequest project_request(const Subject& subject, size_t variant, const Too
     for (const std::string& word : compile.flags) alone.flags.push_back(without_tilde(word).string());
   }
   return request_for(toolchain, alone, subject.group.source.substr(0, subject.group.source.find(" → ")));
+}
+
+bool has_code_of(const Kernel& recorded, const std::vector<Kernel>& kernels) {
+  return std::ranges::find(kernels, recorded.bytes_hash, &Kernel::bytes_hash) != kernels.end();
 }
 
 // A shell command that runs in the copy of `request.folder` and leaves SIDE.o at the bundle's top.
@@ -90,9 +95,12 @@ void write_bundle(const Subject& subject, const std::string& explanation, const 
         sources.insert(Path(input).lexically_normal());
     }
     const Module& module = invocation.modules.at(0);
+    const Kernel& recorded = side == 0 ? subject.before() : subject.after();
+    if (!has_code_of(recorded, inspect_module(module.stem)))
+      bad_input("--bundle: the source or the compiler has changed since this run; build it again first");
     for (const char* extension : {".ptx", ".cubin"})
       copy_whole(module.file(extension), folder / (kSides[side] + std::string(extension)));
-    const Strings kernel{(side == 0 ? subject.before() : subject.after()).name};
+    const Strings kernel{recorded.name};
     if (const auto sass = nvdisasm ? disassemble(*nvdisasm, module.file(".cubin"), kernel) : std::nullopt) {
       write_file(folder / (kSides[side] + std::string(".sass")), *sass);
     }

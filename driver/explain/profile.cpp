@@ -1,5 +1,6 @@
 #include "explain/profile.hpp"
 
+#include "base/diagnosis.hpp"
 #include "base/format.hpp"
 #include "base/pattern.hpp"
 #include "base/progress.hpp"

@@ -55,7 +55,7 @@ std::string measure_remedies(const Subject& subject, const std::vector<VariantSp
     folder = subject.run.folder / formatted("tried-{}", number);
   const Claim claim(folder, planned.plan);
   const Run built = build_run(planned, folder, {usual_jobs(), 1});
-  claim.finish();
+  finish_run(folder);
   if (!wants_measuring(built, 0)) return "";
   if (const Hindrance hindrance = measure_run(built, {}); !hindrance.reason.empty()) {
     return formatted("To see what that wins back, on a host with a GPU: {0}/cubench measure {0}\n",

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <gelf.h>
 
+#include "base/hash.hpp"
+
 namespace cubench {
 namespace {
 
@@ -58,6 +60,7 @@ void ElfFile::each_symbol(Visit visit) const {
 ElfFile::Symbols ElfFile::symbols() const {
   Symbols all;
   each_symbol([&](std::string name, const GElf_Sym& symbol, int /*index*/) {
+    if (GELF_ST_BIND(symbol.st_info) == STB_WEAK && symbol.st_shndx != SHN_UNDEF) all.weak.push_back(name);
     if (!name.empty())
       (symbol.st_shndx == SHN_UNDEF ? all.undefined : all.defined).push_back(std::move(name));
   });
@@ -72,24 +75,16 @@ std::map<std::string, size_t> ElfFile::function_indices() const {
   return indices;
 }
 
-Strings ElfFile::dynamic_strings(std::initializer_list<long> tags) const {
+Strings ElfFile::needed() const {
   Strings found;
   each_section(elf_.get(), [&](Elf_Scn* section, const GElf_Shdr& header) {
     Elf_Data* data = header.sh_type == SHT_DYNAMIC ? elf_getdata(section, nullptr) : nullptr;
     GElf_Dyn entry;
     for (int i = 0; data != nullptr && gelf_getdyn(data, i, &entry) != nullptr; ++i) {
-      if (has(tags, entry.d_tag)) found.push_back(string_at(elf_.get(), header.sh_link, entry.d_un.d_val));
+      if (entry.d_tag == DT_NEEDED) found.push_back(string_at(elf_.get(), header.sh_link, entry.d_un.d_val));
     }
   });
   return found;
-}
-
-Strings ElfFile::needed() const {
-  return dynamic_strings({DT_NEEDED});
-}
-
-Strings ElfFile::run_path() const {
-  return split(join(dynamic_strings({DT_RPATH, DT_RUNPATH}), ":"), ':');
 }
 
 bool ElfFile::is_dynamic_program() const {
@@ -98,6 +93,21 @@ bool ElfFile::is_dynamic_program() const {
     if (header.p_type == PT_INTERP) return true;
   }
   return false;
+}
+
+bool ElfFile::is_relocatable() const {
+  GElf_Ehdr header;
+  return gelf_getehdr(elf_.get(), &header) != nullptr && header.e_type == ET_REL;
+}
+
+std::string hash_of_code(const Path& file) {
+  const std::optional<ElfFile> elf = ElfFile::open(file);
+  if (!elf) return hash_of_file(file);
+  std::map<std::string, std::string_view> sections = elf->sections();
+  Hasher hasher;
+  for (const char* name : {".text", ".rodata", ".data", ".data.rel.ro", ".nv_fatbin", "__nv_relfatbin"})
+    hasher.add(name, hash_of(sections[name]));
+  return hasher.digest();
 }
 
 }  // namespace cubench

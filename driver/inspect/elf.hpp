@@ -19,6 +19,7 @@ class ElfFile {
   struct Symbols {
     Strings defined;
     Strings undefined;
+    Strings weak;  // among the defined
   };
 
   // The views last as long as this object.
@@ -26,18 +27,21 @@ class ElfFile {
   [[nodiscard]] Symbols symbols() const;
   // The index in the symbol table of each function.
   [[nodiscard]] std::map<std::string, size_t> function_indices() const;
-  // DT_NEEDED, and the folders of DT_RPATH and DT_RUNPATH.
+  // The libraries that DT_NEEDED names.
   [[nodiscard]] Strings needed() const;
-  [[nodiscard]] Strings run_path() const;
   [[nodiscard]] bool is_dynamic_program() const;
+  [[nodiscard]] bool is_relocatable() const;
 
  private:
-  [[nodiscard]] Strings dynamic_strings(std::initializer_list<long> tags) const;
   template <class Visit>
   void each_symbol(Visit visit) const;
 
   std::shared_ptr<Descriptor> file_;
   std::shared_ptr<Elf> elf_;
 };
+
+// Of a program's code and data alone, since nvcc writes its process number among the symbols. Of all of a
+// file that is not ELF.
+std::string hash_of_code(const Path& file);
 
 }  // namespace cubench

@@ -6,6 +6,7 @@
 #include "base/pattern.hpp"
 #include "inspect/elf.hpp"
 #include "inspect/ptx_features.hpp"
+#include "model/arch.hpp"
 
 namespace cubench {
 namespace {
@@ -18,22 +19,51 @@ int number_before(std::string_view line, std::string_view suffix) {
   return static_cast<int>(std::min(to_number(line.substr(start, end - start)).value_or(0), 1e9));
 }
 
-// From sm_70 on, an instruction is 128 bits, with its opcode in the lowest 12 and its scheduling in the
-// top 23.
-void read_code(std::string_view text, std::string_view constants, Kernel& kernel) {
-  using Word = std::array<std::uint64_t, 2>;
-  constexpr std::uint64_t kOpcodeMask = 0xFFF;
-  constexpr std::uint64_t kNop = 0x918;
+using Instruction = std::array<std::uint64_t, 2>;
+
+// Without their scheduling, and without the NOPs that pad the end. From sm_70 on an instruction is 128 bits,
+// with its opcode in the lowest 12 and its scheduling in the top 23. Before, it is 64 bits with its opcode
+// at the top, and each three follow a word of scheduling.
+std::vector<Instruction> instructions_in(std::string_view text, const std::string& arch) {
   constexpr std::uint64_t kUnscheduledMask = (std::uint64_t{1} << 41) - 1;
-  std::vector<Word> words(text.size() / sizeof(Word));
-  if (!words.empty()) std::memcpy(words.data(), text.data(), words.size() * sizeof(Word));
-  while (!words.empty() && (words.back()[0] & kOpcodeMask) == kNop) words.pop_back();  // padding
-  kernel.instructions = static_cast<int>(words.size());
+  const bool wide = arch_number(arch) >= 70;
+  const size_t size = wide ? 16 : 8;
+  std::vector<Instruction> code;
+  for (size_t at = 0; at + size <= text.size(); at += size) {
+    if (!wide && at % 32 == 0) continue;
+    std::memcpy(code.emplace_back().data(), text.data() + at, size);
+    code.back()[1] &= kUnscheduledMask;
+  }
+  const auto is_nop = [&](const Instruction& one) {
+    return wide ? (one[0] & 0xFFF) == 0x918 : one[0] >> 48 == 0x50B0;
+  };
+  while (!code.empty() && is_nop(code.back())) code.pop_back();
+  return code;
+}
+
+void read_code(std::string_view text, std::string_view constants, Kernel& kernel) {
+  std::vector<Instruction> code = instructions_in(text, kernel.arch);
+  kernel.instructions = static_cast<int>(code.size());
   kernel.bytes_hash = Hasher().add("code", text).add("constants", constants).digest();
-  for (Word& word : words) word[1] &= kUnscheduledMask;
-  std::sort(words.begin(), words.end());
-  const std::string_view sorted(reinterpret_cast<const char*>(words.data()), words.size() * sizeof(Word));
+  std::sort(code.begin(), code.end());
+  const std::string_view sorted(reinterpret_cast<const char*>(code.data()),
+                                code.size() * sizeof(Instruction));
   kernel.unscheduled_hash = Hasher().add("code", sorted).add("constants", constants).digest();
+}
+
+// A function without a section of its own is part of the code of the kernel that the log lists before it.
+std::vector<Kernel> without_embedded_functions(std::vector<Kernel> listed,
+                                               const std::map<std::string, std::string_view>& sections) {
+  std::vector<Kernel> kept;
+  for (Kernel& each : listed) {
+    if (!each.is_function || sections.contains(".text." + each.name)) {
+      kept.push_back(std::move(each));
+    } else if (!kept.empty()) {
+      kept.back().spill_stores += each.spill_stores;
+      kept.back().spill_loads += each.spill_loads;
+    }
+  }
+  return kept;
 }
 
 }  // namespace
@@ -41,52 +71,49 @@ void read_code(std::string_view text, std::string_view constants, Kernel& kernel
 std::vector<Kernel> parse_ptxas_log(std::string_view log) {
   static const Pattern entry(R"(Compiling entry function '([^']+)' for '([^']+)')");
   constexpr std::string_view kProperties = "Function properties for ";
-  std::vector<Kernel> kernels;
-  bool own_properties = false;
+  std::vector<Kernel> all;
   for (const std::string& line : split(log, '\n')) {
     if (contains(line, "Compiling entry")) {
       const Strings match = entry.find(line).value_or(Strings(3));
-      kernels.emplace_back().name = match[1];
-      kernels.back().arch = match[2];
-    }
-    if (kernels.empty()) continue;
-    Kernel& kernel = kernels.back();
-    if (const size_t at = line.find(kProperties); at != std::string::npos) {
-      // A function that is not inlined has a block of its own.
-      own_properties = trim(std::string_view(line).substr(at + kProperties.size())) == kernel.name;
-    } else if (own_properties && contains(line, " bytes stack frame")) {
-      kernel.stack = number_before(line, " bytes stack frame");
-      kernel.spill_stores = number_before(line, " bytes spill stores");
-      kernel.spill_loads = number_before(line, " bytes spill loads");
-    } else if (contains(line, ": Used ")) {
-      kernel.registers = number_before(line, " registers");
-      kernel.shared = number_before(line, " bytes smem");
-      kernel.stack = std::max(kernel.stack, number_before(line, " bytes cumulative stack size"));
+      all.emplace_back().name = match[1];
+      all.back().arch = match[2];
+    } else if (const size_t at = line.find(kProperties); at != std::string::npos) {
+      const std::string_view name = trim(std::string_view(line).substr(at + kProperties.size()));
+      if (!all.empty() && all.back().name == name) continue;
+      all.emplace_back().name = name;
+      all.back().is_function = true;
+    } else if (!all.empty() && contains(line, " bytes stack frame")) {
+      all.back().stack = number_before(line, " bytes stack frame");
+      all.back().spill_stores = number_before(line, " bytes spill stores");
+      all.back().spill_loads = number_before(line, " bytes spill loads");
+    } else if (!all.empty() && contains(line, ": Used ")) {
+      all.back().registers = number_before(line, " registers");
+      all.back().shared = number_before(line, " bytes smem");
+      all.back().stack = std::max(all.back().stack, number_before(line, " bytes cumulative stack size"));
     }
   }
-  return kernels;
+  return all;
 }
 
 std::vector<Kernel> inspect_module(const Path& stem) {
-  std::vector<Kernel> kernels = parse_ptxas_log(read_file(stem.string() + ".log"));
   const std::string ptx = read_file(stem.string() + ".ptx");
   const Path cubin = stem.string() + ".cubin";
   const std::string module = Hasher().add("ptx", ptx).add("cubin", hash_of_file(cubin)).digest();
   const std::optional<ElfFile> elf = ElfFile::open(cubin);
   auto sections = elf ? elf->sections() : std::map<std::string, std::string_view>{};
+  std::vector<Kernel> kernels =
+      without_embedded_functions(parse_ptxas_log(read_file(stem.string() + ".log")), sections);
   auto texts = ptx_kernels(ptx);
-  // With separable compilation, what a kernel calls is in sections of its own. Any of it may be the kernel's.
-  std::string callees;
-  for (const auto& [name, content] : sections) {
-    if (name.starts_with(".text.") && !texts.contains(name.substr(6))) callees += content;
-  }
+  texts.merge(ptx_functions(ptx));
   for (Kernel& kernel : kernels) {
+    const std::string_view text = texts[kernel.name];
+    if (kernel.is_function) kernel.arch = split(stem.filename().string(), '-').at(0);
     kernel.module = module;
-    kernel.ptx = ptx_features(texts[kernel.name]);
-    kernel.block_size = ptx_block_size(texts[kernel.name]);
-    const std::string constants(sections[".nv.constant2." + kernel.name]);
-    read_code(sections[".text." + kernel.name], kernel.ptx.contains("call") ? constants + callees : constants,
-              kernel);
+    kernel.unlinked = elf && elf->is_relocatable();
+    kernel.ptx = ptx_features(text);
+    kernel.calls = ptx_calls(text);
+    kernel.block_size = ptx_block_size(text);
+    read_code(sections[".text." + kernel.name], sections[".nv.constant2." + kernel.name], kernel);
   }
   return kernels;
 }

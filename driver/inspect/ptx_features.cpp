@@ -46,7 +46,7 @@ void count_arithmetic(const Strings& parts, Mix& mix) {
   if (operation == "div" || operation == "rcp")
     ++mix[approximate ? "division.approximate" : "division.exact"];
   if (operation == "sin" || operation == "cos") ++mix["trigonometry.approximate"];
-  if (arithmetic && has(parts, "ftz") && !approximate) ++mix["ftz"];
+  if (arithmetic && has(parts, "ftz")) ++mix["ftz"];
   if (operation == "fma") ++mix["fma"];
   if (operation == "mul" && has(parts, "rn")) ++mix["unfusable"];  // ptxas fuses the others
 }
@@ -78,23 +78,38 @@ int count_local_loops(const std::vector<Instruction>& code, const std::vector<si
   return static_cast<int>(innermost.size());
 }
 
-}  // namespace
-
-std::map<std::string, std::string_view> ptx_kernels(std::string_view ptx) {
-  constexpr std::string_view kEntry = ".entry ";
-  std::map<std::string, std::string_view> kernels;
-  for (size_t at = ptx.find(kEntry); at != std::string_view::npos; at = ptx.find(kEntry, at + 1)) {
-    const size_t name = at + kEntry.size();
-    const size_t body = ptx.find_first_of("{;", name);
+std::map<std::string, std::string_view> definitions(std::string_view ptx, std::string_view directive) {
+  // A function's attributes and its result come before its name.
+  static const Pattern name(R"(\A\.\w+\s+(?:\.attribute\(.*?\)\)?\s*)?(?:\([^)]*\)\s*)?([\w$%]+))");
+  std::map<std::string, std::string_view> bodies;
+  for (size_t at = ptx.find(directive); at != std::string_view::npos; at = ptx.find(directive, at + 1)) {
+    const size_t body = ptx.find_first_of("{;", at);
     if (body == std::string_view::npos || ptx[body] == ';') continue;  // a declaration
     size_t end = body;
     for (int depth = 0; end < ptx.size() && (depth += ptx[end] == '{' ? 1 : ptx[end] == '}' ? -1 : 0) > 0;)
       ++end;
-    kernels[std::string(trim(ptx.substr(name, ptx.find_first_of("(\n{", name) - name)))] =
-        ptx.substr(at, end + 1 - at);
+    bodies[name.capture(ptx.substr(at, body - at))] = ptx.substr(at, end + 1 - at);
     at = std::min(end, ptx.size() - 1);
   }
-  return kernels;
+  return bodies;
+}
+
+}  // namespace
+
+std::map<std::string, std::string_view> ptx_kernels(std::string_view ptx) {
+  return definitions(ptx, ".entry ");
+}
+
+std::map<std::string, std::string_view> ptx_functions(std::string_view ptx) {
+  return definitions(ptx, ".func ");
+}
+
+Strings ptx_calls(std::string_view body) {
+  static const Pattern call(R"((?<=[\s{;])call(?:\.uni)?\s+(?:\([^)]*\)\s*,\s*)?([\w$%]+))");
+  Strings names;
+  for (const Strings& match : contains(body, "call") ? call.find_all(body) : std::vector<Strings>{})
+    append_new(names, match[1].starts_with('%') ? std::string(kIndirectCall) : match[1]);
+  return names;
 }
 
 Mix ptx_features(std::string_view kernel) {
@@ -121,20 +136,26 @@ Mix ptx_features(std::string_view kernel) {
   return mix;
 }
 
-Listing normal_ptx(std::string_view kernel, std::string_view ptx) {
+std::map<std::string, std::string> ptx_sources(std::string_view ptx) {
   static const Pattern file(R"re(^\s*\.file\s+(\d+)\s+"(?:.*?/)?([^"/]+)"(?:,|\s*$))re");
+  std::map<std::string, std::string> files;
+  if (!contains(ptx, ".file")) return files;
+  for (const Strings& match : file.find_all(ptx)) files[match[1]] = match[2];
+  return files;
+}
+
+Listing normal_ptx(std::string_view kernel, const std::map<std::string, std::string>& sources) {
   static const Pattern location(R"(\A\.loc\s+(\d+)\s+(\d+))");
   static const Pattern registers(R"(%(?:rd|rs|fd|r|f)\d+)");
   static const Pattern numbered(R"((%p)\d+|(\$L)__\w+|(__local_depot)\d+|\w+_(param_\d+))");
   static const Pattern typed_move(R"(\A((?:@\S+ )?(?:ld|st|mov|selp)\S*\.)[fus](\d+) )");
-  std::map<std::string, std::string> files;
-  for (const Strings& match : file.find_all(ptx)) files[match[1]] = match[2];
   Listing listing;
   std::string origin;
   for (const std::string& line : split(kernel.substr(std::min(kernel.find('{'), kernel.size())), '\n')) {
     const std::string text = join(split(replace_all(line.substr(0, line.find("//")), "\t", " "), ' '), " ");
     if (const std::optional<Strings> match = text.starts_with(".loc ") ? location.find(text) : std::nullopt) {
-      origin = (*match)[2] == "0" ? "" : files[(*match)[1]] + ":" + (*match)[2];
+      const auto source = sources.find((*match)[1]);
+      origin = (*match)[2] == "0" || source == sources.end() ? "" : source->second + ":" + (*match)[2];
     }
     const bool declares = text.starts_with('.') && !text.starts_with(".local");
     if (text.size() < 2 || declares || text.starts_with("$L__tmp") || text.starts_with("$L__func")) continue;

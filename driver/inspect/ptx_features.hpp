@@ -13,11 +13,20 @@ constexpr std::string_view kLocalLoops = "local_loop";           // innermost lo
 // Each kernel's text, from its first line to its closing brace, by mangled name.
 std::map<std::string, std::string_view> ptx_kernels(std::string_view ptx);
 
+// The same for device functions.
+std::map<std::string, std::string_view> ptx_functions(std::string_view ptx);
+
+// The functions that a kernel's or a function's text calls.
+Strings ptx_calls(std::string_view body);
+// Among them, for a call through a pointer.
+constexpr std::string_view kIndirectCall = "*";
+
 Mix ptx_features(std::string_view kernel);
 
-// A kernel's instructions and labels without register numbers, and spelled alike for nvcc and clang. `ptx` is
-// the whole module, which names the source files.
-Listing normal_ptx(std::string_view kernel, std::string_view ptx);
+// A kernel's instructions and labels without register numbers, and spelled alike for nvcc and clang.
+Listing normal_ptx(std::string_view kernel, const std::map<std::string, std::string>& sources);
+// The names of a module's source files, by their numbers.
+std::map<std::string, std::string> ptx_sources(std::string_view ptx);
 
 // The threads of .maxntid or .reqntid; 0 without.
 int ptx_block_size(std::string_view kernel);

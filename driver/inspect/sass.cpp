@@ -22,32 +22,57 @@ std::optional<std::string> disassemble(const Path& nvdisasm, const Path& cubin, 
   return run_process(command).ok() ? read_if_present(command.output_file) : std::nullopt;
 }
 
-std::map<std::string, Listing> parse_sass(std::string_view text) {
-  static const Pattern place(R"re(//## File "(?:.*?/)?([^"/]+)", line (\d+))re");
-  std::map<std::string, Listing> functions;
-  Listing* listing = nullptr;
-  std::string origin;
-  for (const std::string& raw : split(text, '\n')) {
-    const std::string_view line = trim(raw);
-    if (line.starts_with(".text.") && line.ends_with(':')) {
-      listing = &functions[std::string(line.substr(6, line.size() - 7))];
-      origin.clear();
-    } else if (line.starts_with("//## File")) {
-      if (const std::optional<Strings> match = place.find(line)) origin = (*match)[1] + ":" + (*match)[2];
-    } else if (listing != nullptr && line.starts_with("/*") && line.ends_with(';')) {
-      const size_t start = std::min(line.find("*/") + 2, line.size() - 1);
-      listing->push_back({join(split(line.substr(start, line.size() - 1 - start), ' '), " "), origin});
-    }
-  }
-  for (auto& [name, lines] : functions) {
-    while (!lines.empty() && lines.back().text == "NOP") lines.pop_back();
+std::map<std::string, std::string_view> sass_functions(std::string_view text) {
+  constexpr std::string_view kLabel = "\n.text.";
+  std::map<std::string, std::string_view> functions;
+  for (size_t at = text.find(kLabel), next = 0; at != std::string_view::npos; at = next) {
+    next = text.find(kLabel, at + 1);
+    const std::string_view function = text.substr(0, next).substr(at + kLabel.size());
+    functions[std::string(function.substr(0, function.find(':')))] = function;
   }
   return functions;
 }
 
+Listing sass_listing(std::string_view function) {
+  static const Pattern place(R"re(//## File "(?:.*?/)?([^"/]+)", line (\d+))re");
+  Listing listing;
+  std::string origin;
+  for (const std::string& raw : split(function, '\n')) {
+    const std::string_view line = trim(raw);
+    if (line.starts_with("//## File")) {
+      if (const std::optional<Strings> match = place.find(line)) origin = (*match)[1] + ":" + (*match)[2];
+    } else if (line.starts_with("/*") && line.ends_with(';')) {
+      const size_t start = std::min(line.find("*/") + 2, line.size() - 1);
+      std::string text(trim(line.substr(start, line.size() - 1 - start)));
+      text.erase(std::unique(text.begin(), text.end(), [](char a, char b) { return a == ' ' && b == ' '; }),
+                 text.end());
+      listing.push_back({std::move(text), origin});
+    }
+  }
+  while (!listing.empty() && listing.back().text == "NOP") listing.pop_back();
+  return listing;
+}
+
+// Without a pattern, which took most of the time of a page of diffs.
 std::string normal_sass(std::string_view instruction) {
-  static const Pattern numbered(R"(\b(U?[RP]|B|SB)\d+\b|\.reuse|(`)\([^)]*\))");
-  return numbered.replace(instruction, "$1$2");
+  constexpr std::array<std::string_view, 6> kNumbered{"R", "P", "UR", "UP", "B", "SB"};
+  const auto in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  std::string text;
+  for (std::string_view rest = instruction; !rest.empty();) {
+    std::string_view piece =
+        rest.substr(0, std::max<size_t>(std::ranges::find_if_not(rest, in_word) - rest.begin(), 1));
+    const std::string_view stem = piece.substr(0, piece.find_last_not_of("0123456789") + 1);
+    if (rest.starts_with(".reuse")) {
+      piece = ".reuse";
+    } else if (rest.starts_with("`(")) {
+      piece = rest.substr(0, std::min(rest.find(')'), rest.size() - 1) + 1);
+      text += '`';
+    } else {
+      text += has(kNumbered, stem) ? stem : piece;
+    }
+    rest.remove_prefix(piece.size());
+  }
+  return text;
 }
 
 void summarize_sass(const Listing& listing, Kernel& kernel) {

@@ -17,8 +17,10 @@ using Listing = std::vector<CodeLine>;
 // What nvdisasm prints for `kernels` of the cubin; nothing if it fails.
 std::optional<std::string> disassemble(const Path& nvdisasm, const Path& cubin, const Strings& kernels);
 
-// Each function's instructions, by mangled name, without addresses or padding.
-std::map<std::string, Listing> parse_sass(std::string_view text);
+// Each function's part of that, by mangled name.
+std::map<std::string, std::string_view> sass_functions(std::string_view text);
+// A function's instructions, without addresses or padding.
+Listing sass_listing(std::string_view function);
 
 // Without register numbers, labels' numbers or scheduling hints.
 std::string normal_sass(std::string_view instruction);

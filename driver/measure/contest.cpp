@@ -47,7 +47,7 @@ void take_ceilings(Trial& trial, Station& station) {
 // A case that a harness program lacks was in a source that did not compile.
 void explain_absence(CaseResult& result, const Build& build) {
   for (const Compile& compile : build.compiles) {
-    if (result.message == "the program has no such case" && !compile.error.empty()) {
+    if (result.message == kNoSuchCase && !compile.error.empty()) {
       result.message = compile.source + " did not compile: " + compile.error;
     }
   }
@@ -74,7 +74,10 @@ Contest::Contest(const Run& run, size_t benchmark, size_t runnable, Trials earli
       benchmark_(benchmark),
       runnable_(runnable),
       trials_(std::move(earlier)),
-      agenda_(plan_round(run, benchmark, runnable, trials_)) {}
+      next_round_(trials_.empty() ? 0 : trials_.back()->round + 1) {
+  std::erase_if(trials_, std::mem_fn(&Trial::was_blocked));
+  agenda_ = plan_round(run, benchmark, runnable, trials_);
+}
 
 void Contest::prepare(const Station& station) {
   for (size_t variant = sites_.size(); variant < run_.plan.variants.size(); ++variant) {
@@ -168,8 +171,7 @@ void Contest::record(Turn& turn, int round, Station& station) {
 
 std::string Contest::take_round(Station& station, Clock::time_point deadline) {
   prepare(station);
-  int number = 0;
-  for (const Trial* trial : trials_) number = std::max(number, trial->round + 1);
+  const int number = next_round_;
   const std::string name = formatted("{} {} {}", run_.plan.settings.seed, number, benchmark().name);
   std::mt19937_64 random(std::stoull(hash_of(name).substr(0, 16), nullptr, 16));
 
@@ -198,6 +200,7 @@ std::string Contest::take_round(Station& station, Clock::time_point deadline) {
   for (std::vector<Turn>* turns : {&round.turns, &blocked}) {
     for (Turn& turn : *turns) record(turn, number, station);
   }
+  ++next_round_;
   if (!spoiled.empty()) harness_.reset();  // so that only other users' processes are on the GPU
   agenda_ = plan_round(run_, benchmark_, runnable_, trials_);
   return spoiled;

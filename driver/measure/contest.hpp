@@ -49,6 +49,7 @@ class Contest {
   size_t benchmark_;
   size_t runnable_;
   Trials trials_;
+  int next_round_;
   std::deque<Trial> own_trials_;
   Agenda agenda_;
   std::vector<std::unique_ptr<Site>> sites_;  // by variant; null where there is no program

@@ -1,11 +1,6 @@
 #include "measure/gpu.hpp"
 
-#include <unistd.h>
-
 #include "base/error.hpp"
-#include "base/hash.hpp"
-#include "base/pattern.hpp"
-#include "measure/monitor.hpp"
 #include "measure/shared_library.hpp"
 #include "model/arch.hpp"
 #include "toolchain/family.hpp"
@@ -179,34 +174,6 @@ std::string driver_problem(const std::string& toolkit, const GpuHost& host) {
       "the driver is too old for CUDA {}: it supports up to {}; upgrade it, put NVIDIA's compat/ "
       "folder on LD_LIBRARY_PATH, or build with an older toolkit",
       short_version(toolkit, 2), host.driver_cuda);
-}
-
-std::string cpu_model() {
-  static const Pattern model(R"(^model name\s*: (.*)$)");
-  return model.capture(read_if_present("/proc/cpuinfo").value_or(""));
-}
-
-Machine describe_machine(const Gpu* gpu) {
-  Machine machine;
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  machine.host = variable("SLURMD_NODENAME").empty() ? host.data() : variable("SLURMD_NODENAME");
-  machine.date = timestamp();
-  machine.cpu = cpu_model();
-  if (gpu != nullptr) {
-    machine.gpu = gpu->name;
-    machine.gpu_uuid = gpu->uuid;
-    machine.arch = gpu->arch;
-    machine.driver = driver_version();
-    machine.driver_cuda = gpu_host().driver_cuda;
-    machine.gpus = static_cast<int>(gpu_host().gpus.size());
-    machine.topology = gpu_host().topology;
-  }
-  machine.id = Hasher()
-                   .add("machine", {machine.host, machine.cpu, machine.gpu_uuid, machine.driver})
-                   .digest()
-                   .substr(0, 8);
-  return machine;
 }
 
 std::string busy_problem(const Gpu& gpu) {

@@ -37,8 +37,4 @@ std::string arch_problem(const Strings& archs, const Gpu& gpu);
 std::string driver_problem(const std::string& toolkit, const GpuHost& host);
 std::string busy_problem(const Gpu& gpu);
 
-// `gpu` may be null.
-Machine describe_machine(const Gpu* gpu);
-std::string cpu_model();
-
 }  // namespace cubench

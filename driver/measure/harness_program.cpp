@@ -1,5 +1,6 @@
 #include "measure/harness_program.hpp"
 
+#include "base/diagnosis.hpp"
 #include "base/format.hpp"
 #include "measure/protocol.hpp"
 
@@ -28,7 +29,7 @@ Finished HarnessProgram::finish() {
   timer_.clear();
   process_->set_timeout(command_.timeout);
   Finished finished = process_->finish();
-  if (finished.failure.starts_with("timed out") && Clock::now() >= deadline_) throw OutOfTime{};
+  if (finished.ending == Ending::timed_out && Clock::now() >= deadline_) throw OutOfTime{};
   return finished;
 }
 

@@ -10,6 +10,7 @@
 #include "base/parallel.hpp"
 #include "base/progress.hpp"
 #include "measure/contest.hpp"
+#include "measure/machine.hpp"
 #include "measure/reservation.hpp"
 #include "store/run_folder.hpp"
 
@@ -55,7 +56,7 @@ class Scheduler {
     if (!on_host.empty()) {
       Station station = open_station(nullptr, "");
       for (const Contest* contest : on_host) {
-        if (!continues_on(*contest, station.machine)) refuse_other_machine(*contest);
+        if (!continues_on(*contest, station.machine)) refuse_other_machine(*contest, station.machine);
       }
       take_turns(station, on_host, 1);
     }
@@ -84,22 +85,21 @@ class Scheduler {
     return station;
   }
 
-  // Whether the benchmark's earlier trials, if any, may be continued here.
-  [[nodiscard]] bool continues_on(const Contest& contest, const Machine& machine) const {
-    const auto earlier = std::find_if(run_.machines.begin(), run_.machines.end(), [&](const Machine& known) {
-      return !contest.trials().empty() && known.id == contest.trials().back()->machine;
-    });
-    if (earlier == run_.machines.end()) return true;
-    const bool alike = earlier->gpu == machine.gpu && earlier->driver == machine.driver &&
-                       (!machine.gpu.empty() || earlier->cpu == machine.cpu);
-    return alike && (earlier->gpu_uuid == machine.gpu_uuid || !options_.shard.empty());
+  // As why_not_continued, for the benchmark's earlier trials.
+  [[nodiscard]] std::string mismatch(const Contest& contest, const Machine& machine) const {
+    if (contest.trials().empty()) return "";
+    const auto earlier = std::ranges::find(run_.machines, contest.trials().back()->machine, &Machine::id);
+    return earlier == run_.machines.end() ? ""
+                                          : why_not_continued(*earlier, machine, !options_.shard.empty());
   }
 
-  [[noreturn]] void refuse_other_machine(const Contest& contest) const {
-    bad_input(
-        "{} was begun on another {} or driver, and times from two do not mix; `cubench measure --restart` "
-        "begins again here",
-        contest.benchmark().name, contest.benchmark().gpu ? "GPU" : "processor");
+  [[nodiscard]] bool continues_on(const Contest& contest, const Machine& machine) const {
+    return mismatch(contest, machine).empty();
+  }
+
+  [[noreturn]] void refuse_other_machine(const Contest& contest, const Machine& machine) const {
+    bad_input("{} was begun {}, and such times do not mix; `cubench measure {} --restart` begins again here",
+              contest.benchmark().name, mismatch(contest, machine), quote_words({run_.folder.string()}));
   }
 
   Hindrance measure_on_gpus(const std::vector<Contest*>& contests) {
@@ -131,7 +131,7 @@ class Scheduler {
       const bool is_multi = contest->benchmark().multi_gpu;
       const auto takes_it = [&](const Station& station) { return continues_on(*contest, station.machine); };
       if (is_multi ? !takes_it(stations[0]) : std::none_of(stations.begin(), stations.end(), takes_it))
-        refuse_other_machine(*contest);
+        refuse_other_machine(*contest, stations[0].machine);
       (is_multi ? needing_all : needing_one).push_back(contest);
     }
     parallel_for(gpus.size(), gpus.size(), [&](size_t i) {
@@ -259,7 +259,8 @@ std::vector<size_t> open_benchmarks(const Run& run) {
   const size_t runnable = count_runnable(run);
   std::vector<size_t> open;
   for (size_t benchmark = 0; benchmark < trials.size(); ++benchmark) {
-    if (wants_measuring(run, benchmark) && !plan_round(run, benchmark, runnable, trials[benchmark]).done())
+    if (wants_measuring(run, benchmark) &&
+        !Contest(run, benchmark, runnable, trials[benchmark]).agenda().done())
       open.push_back(benchmark);
   }
   return open;

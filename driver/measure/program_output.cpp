@@ -1,5 +1,6 @@
 #include "measure/program_output.hpp"
 
+#include "base/diagnosis.hpp"
 #include "base/format.hpp"
 #include "base/pattern.hpp"
 #include "measure/site.hpp"
@@ -9,9 +10,7 @@ namespace cubench {
 namespace {
 
 std::string plain_text(std::string_view output) {
-  static const Pattern colour(R"(\x1B\[[0-9;]*[mK])");
-  return replace_all(contains(output, "\x1B") ? colour.replace(output, "") : std::string(output), "\r\n",
-                     "\n");
+  return replace_all(without_colour(output), "\r\n", "\n");
 }
 
 std::string line_holding(std::string_view text, const std::string& part) {
@@ -77,7 +76,7 @@ Checked check_output(const Benchmark& benchmark, std::string_view raw) {
                  benchmark.fail->empty() ? std::nullopt : Pattern(*benchmark.fail).find(output)) {
     failure = line_holding(output, (*match)[0]);
   }
-  if (failure) return {"it printed: " + *failure, false};
+  if (failure) return {"it printed: " + *failure, false, true};
   if (benchmark.pass.empty())
     return {"", !benchmark.fail.value_or("").empty() || usual_pass.found_in(output)};
   if (Pattern(benchmark.pass).found_in(output)) return {"", true};

@@ -6,8 +6,9 @@
 namespace cubench {
 
 struct Checked {
-  std::string wrong;     // why the answer is wrong; "" if nothing says so
-  bool vouched = false;  // something says that it is right
+  std::string wrong;       // why the answer is wrong; "" if nothing says so
+  bool vouched = false;    // something says that it is right
+  bool confessed = false;  // the program itself says that it is wrong
 };
 
 // By `pass` and `fail`, or by the usual words.

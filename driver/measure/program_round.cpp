@@ -1,5 +1,6 @@
 #include <deque>
 
+#include "base/diagnosis.hpp"
 #include "base/error.hpp"
 #include "base/pattern.hpp"
 #include "compare/results.hpp"
@@ -21,15 +22,19 @@ void add_framework_flags(const Turn& turn, const Path& results, Strings& words) 
   if (turn.site->build.kind == ProgramKind::nvbench) {
     // Options that come before any --benchmark apply to all.
     Strings flags{"--json", results.string()};
-    if (!has_option(words, "--min-time") && !has_option(words, "--stopping-criterion"))
-      append(flags, {"--min-time", "0.02"});
-    if (!has_option(words, "--timeout")) append(flags, {"--timeout", "0.5"});
+    // Its --min-time is an error under some stopping criteria, which a program may set in its code.
+    if (!has_option(words, "--timeout")) append(flags, {"--timeout", "0.25"});
+    // By itself it takes every GPU, and only the first is reserved.
+    if (!turn.site->benchmark.multi_gpu && !has(words, "-d") && !has_option(words, "--device"))
+      append(flags, {"--devices", "0"});
     words.insert(words.end() - std::ssize(turn.site->benchmark.args), flags.begin(), flags.end());
     return;
   }
   static const Pattern special(R"([.*+?^$(){|\\\[])");
   Strings names;
-  for (const Slice& slice : turn.slices) names.push_back(special.replace(slice.name, R"(\\$&)"));
+  static const Pattern namesake(R"(( #\d+)+\z)");  // the number is cubench's
+  for (const Slice& slice : turn.slices)
+    names.push_back(special.replace(namesake.replace(slice.name, ""), R"(\\$&)"));
   if (!has_option(words, "--benchmark_min_time")) words.emplace_back("--benchmark_min_time=0.02");
   // std::regex, which Google Benchmark uses, cannot take a long expression.
   if (!names.empty() && join(names, "|").size() < 4000)
@@ -91,7 +96,7 @@ class ProgramTurn {
     if (!benchmark_.compare_file.empty()) fs::remove(compared_file());
     command.timeout = round.command_for(turn_).timeout;
     const Finished finished = run_process(command);
-    if (finished.failure.starts_with("timed out") && Clock::now() >= round.deadline) throw OutOfTime{};
+    if (finished.ending == Ending::timed_out && Clock::now() >= round.deadline) throw OutOfTime{};
     turn_.trial.wall = finished.wall;
     turn_.trial.gpu = round.monitor.read();
     try {
@@ -116,10 +121,9 @@ class ProgramTurn {
     // A framework's table names cases, and its errors belong to single cases.
     Benchmark rules = benchmark_;
     if (!is_plain && !rules.fail) rules.fail = "";
-    const bool exited = finished.ok() || finished.failure.starts_with("exited");
-    const Checked checked = exited ? check_output(rules, output) : Checked{};
+    const Checked checked = finished.ending == Ending::exited ? check_output(rules, output) : Checked{};
     if (!trace.error.empty()) return reject(Status::failed, trace.error);
-    if (checked.wrong.starts_with("it printed")) return reject(Status::wrong, checked.wrong);
+    if (checked.confessed) return reject(Status::wrong, checked.wrong);
     if (!finished.ok()) return reject(Status::failed, first_error(finished));
     if (!checked.wrong.empty()) return reject(Status::wrong, checked.wrong);
     if (is_plain && trace.launched_nothing && has_kernels(turn_.site->build) && benchmark_.launcher.empty()) {

@@ -54,6 +54,7 @@ Site::Site(const Run& run, size_t benchmark_index, size_t variant)
     own[0] = verified(run.folder, build.folder + "/" + build.program, build.program_hash).string();
     if (!is_program(own[0])) fs::permissions(own[0], fs::add_perms | fs::owner_exe);  // lost in a zip file
   }
+  for (const auto& [name, hash] : build.companions) verified(run.folder, name, hash);
   command.words = benchmark.launcher;
   append(command.words, own);
   if (build.kind != ProgramKind::harness) append(command.words, benchmark.args);

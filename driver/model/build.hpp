@@ -30,6 +30,12 @@ struct Kernel {
   std::string sass_hash;         // of the disassembled instructions, without order or register numbers
   Mix ptx;                       // only the kinds of instruction that can explain a change
   Mix sass;                      // with sass_hash, present only where it was disassembled
+  std::string callees_hash;      // of the functions that it can reach, where they are compiled apart
+  bool unlinked = false;         // separable code, whose figures only a device link settles
+
+  // Only until link_kernels has seen the build.
+  bool is_function = false;  // a device function, not a kernel
+  Strings calls;
 
   bool operator==(const Kernel&) const = default;
 };
@@ -87,8 +93,11 @@ struct Build {
   std::string folder;   // in the run folder: where the program runs
   std::string program;  // in `folder`
   std::string program_hash;
-  Strings cases;       // of a harness program
-  Strings full_cases;  // those that run only with --full
+  std::map<std::string, std::string>
+      companions;         // hashes of all that a project built to run, by path in the run
+  std::string work_hash;  // the same for a second build that would do the same work on the same inputs
+  Strings cases;          // of a harness program
+  Strings full_cases;     // those that run only with --full
   bool one_stream = false;
   std::vector<Library> libraries;
   Strings library_folders;  // of the build machine, for what is not carried

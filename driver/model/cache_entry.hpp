@@ -17,7 +17,7 @@ struct CacheEntry {
 
 // What the compiler wrapper saw during a project's build.
 struct WrappedCall {
-  Compile compile;  // without kernels
+  Compile compile;  // with kernels only if it is a device link
   Strings modules;  // as in Module::stem
   std::string output;
   bool is_cuda = false;

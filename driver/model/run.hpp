@@ -14,6 +14,7 @@ struct Run {
   std::vector<Machine> machines;
   std::vector<Trial> trials;
   std::vector<Shard> shards{};
+  bool cut_short = false;  // while it was built
 
   [[nodiscard]] const Build& build(size_t benchmark, size_t variant) const {
     return builds.at((benchmark * plan.variants.size()) + variant);

@@ -49,6 +49,12 @@ struct Row {
   std::optional<size_t> rounds_needed;  // in all, for `undecided`; nothing if no practical number would do
   bool cached = false;                  // a compile figure from an earlier build
   bool secondary = false;               // as in CaseResult
+
+  // Tables for people show less than `note`.
+  std::optional<std::string>
+      brief;              // beside the row, without what its other cells say; nothing: the whole note
+  std::string advice;     // once under the table, for an undecided compile with no `rounds_needed`
+  bool of_flops = false;  // a ceiling_share is of an arithmetic rate, not of a bandwidth
 };
 
 enum class GateOutcome { passed, tripped, unchecked };
@@ -89,6 +95,9 @@ struct Table {
   Strings notes;       // the rest
   Strings unchecked;   // benchmarks whose answers nothing checked
   Strings unmeasured;  // benchmarks that have a program and no trial
+  // Those of `notes` that reports for people set in a place of their own.
+  std::string how_to_measure;
+  Strings benchmark_flags;
   // An item's rows are adjacent. A kernel or case that a variant lacks has one `skipped` row there.
   std::vector<Row> rows;
   std::vector<Gate> gates;

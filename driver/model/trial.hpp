@@ -58,6 +58,10 @@ struct Trial {
   GpuState gpu;
   std::string spoiled;  // why the times of its round do not count
 
+  // Its program was not started, for want of a library or a newer driver. That may have been mended since.
+  [[nodiscard]] bool was_blocked() const {
+    return results.size() == 1 && results[0].name == kProcessCase && results[0].status == Status::skipped;
+  }
   bool operator==(const Trial&) const = default;
 };
 
@@ -74,9 +78,18 @@ struct Machine {
   std::string driver_cuda;  // the newest CUDA that it supports
   int gpus = 0;
   Strings topology;  // a line for each ordered pair of GPUs
+  // The inherited variables that are known to change run time; nothing where the run did not record them.
+  std::optional<std::map<std::string, std::string>> environment;
   // Measured best rates: memory and host in B/s; f32 and f64 in FLOP/s.
   std::map<std::string, double> ceilings;
 
+  // Such as "OMP_NUM_THREADS=4 NCCL_ALGO=Tree".
+  [[nodiscard]] std::string environment_text() const {
+    Strings words;
+    for (const auto& [name, value] : environment.value_or(std::map<std::string, std::string>{}))
+      words.push_back(name + "=" + value);
+    return quote_words(words);
+  }
   bool operator==(const Machine&) const = default;
 };
 

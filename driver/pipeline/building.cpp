@@ -1,9 +1,12 @@
 #include "pipeline/building.hpp"
 
+#include "base/error.hpp"
+#include "base/resources.hpp"
 #include "compile/disassembly.hpp"
 #include "compile/project.hpp"
 #include "compile/sources.hpp"
 #include "compile/tracer.hpp"
+#include "inspect/linking.hpp"
 #include "pipeline/claim.hpp"
 #include "store/run_folder.hpp"
 #include "toolchain/libraries.hpp"
@@ -20,10 +23,34 @@ bool needs_tracer(const Run& run) {
   return false;
 }
 
+// A project's own libraries are part of its work_hash.
+std::vector<Library> outside_libraries(Build build) {
+  for (const auto& companion : build.companions)
+    std::erase_if(build.libraries, [&](const Library& library) { return library.hash == companion.second; });
+  return build.libraries;
+}
+
 bool same_programs(const std::vector<Build>& a, const std::vector<Build>& b) {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const Build& one, const Build& other) {
-    return one.program_hash == other.program_hash && one.libraries == other.libraries;
+    return one.work_hash == other.work_hash && outside_libraries(one) == outside_libraries(other);
   });
+}
+
+// A source that only some variants have reached would look as if the others lacked its kernels.
+Run finished_part(Run run) {
+  std::map<std::pair<std::string, std::string>, size_t> variants;
+  for (const Build& build : run.builds) {
+    for (const Compile& compile : build.compiles) ++variants[{build.benchmark, compile.source}];
+  }
+  for (Build& build : run.builds) {
+    link_kernels(build);
+    build.kind = ProgramKind::none;
+    std::erase_if(build.compiles, [&](const Compile& compile) {
+      return variants[{build.benchmark, compile.source}] < run.plan.variants.size();
+    });
+  }
+  run.cut_short = true;
+  return run;
 }
 
 }  // namespace
@@ -46,10 +73,17 @@ Run build_benchmarks(const Planned& planned, const Path& folder, const BuildOpti
   const TempFolder work;
   const BuildJob job{run,   planned.toolchains, options,
                      cache, work.path(),        fs::unique_path("%%%%%%%%%%%%").string()};
-  build_from_sources(job);
-  build_projects(job);
-  store_code(job, find_disassembler(planned.inventory));
-  const std::string problem = needs_tracer(run) ? build_tracer(job, planned.inventory) : "";
+  std::string problem;
+  try {
+    build_from_sources(job);
+    build_projects(job);
+    std::ranges::for_each(run.builds, link_kernels);
+    store_code(job, find_disassembler(planned.inventory));
+    if (needs_tracer(run)) problem = build_tracer(job, planned.inventory);
+  } catch (const Error& error) {
+    if (error.status() == Exit::interrupted && options.cut_short) options.cut_short(finished_part(run));
+    throw;
+  }
   if (!problem.empty()) {
     run.plan.notes.push_back(
         "Harness cases are timed by CUDA events, and other programs' kernels are not timed: " + problem);

@@ -10,6 +10,7 @@ namespace cubench {
 namespace {
 
 constexpr const char* kUnfinished = ".unfinished";
+constexpr const char* kLock = ".lock";
 
 std::string compact_time() {
   return replace_all(replace_all(replace_all(timestamp(), ":", ""), "T", "-"), "Z", "");
@@ -21,59 +22,77 @@ std::string request_hash(Plan plan) {
   return hash_of(as_json(plan));
 }
 
+bool is_unfinished(const Path& folder, const Plan& plan) {
+  return read_if_present(folder / kUnfinished) == request_hash(plan);
+}
+
 void begin(const Path& folder, const Plan& plan) {
+  if (holds_run(folder)) say(formatted("Continuing the unfinished run in {}", folder.string()));
   write_file(folder / kUnfinished, request_hash(plan));
   fs::create_directories(folder / "logs");
   save_plan(folder, plan);
 }
 
-// The folder appears with its plan in it, so it opens whenever it exists. False if another got there first.
-bool create(const Path& folder, const Plan& plan) {
-  const TempFolder staging(fs::absolute(folder).parent_path());
-  begin(staging.path() / "run", plan);
-  boost::system::error_code error;
-  fs::rename(staging.path() / "run", folder, error);
-  if (error && !fs::exists(folder)) cannot_finish("cannot make {}: {}", folder.string(), error.message());
-  return !error;
-}
-
 }  // namespace
 
-Descriptor lock_run(const Path& folder, const std::string& shard) {
-  std::optional<Descriptor> lock = try_lock(folder / (shard.empty() ? ".lock" : ".lock-" + shard));
+Descriptor lock_run(const Path& folder) {
+  std::optional<Descriptor> lock = try_lock(folder / kLock);
   if (!lock)
     bad_input("another cubench is working on {}; wait for it, or use another folder", folder.string());
   return std::move(*lock);
 }
 
-Claim::Claim(const Path& folder, const Plan& plan) : folder_(Path(folder).remove_trailing_separator()) {
-  if (folder.empty()) {
+Claim::Claim(const Path& folder, const Plan& plan, const std::function<bool(const Path&)>& may_continue)
+    : folder_(Path(folder).remove_trailing_separator()) {
+  if (!folder.empty()) {
+    if (!create(plan)) take_existing(plan);
+  } else if (!may_continue || !take_newest(plan, may_continue)) {
     const std::string name = "results/" + compact_time();
     folder_ = name;
-    for (int copy = 2; fs::exists(folder_) || !create(folder_, plan); ++copy)
-      folder_ = formatted("{}-{}", name, copy);
-  } else if (fs::exists(folder_) || !create(folder_, plan)) {
-    const bool continues = read_if_present(folder_ / kUnfinished) == request_hash(plan);
-    if (holds_run(folder_) && !continues) {
-      bad_input(
-          "{0} already holds a run; choose another -o, or use `cubench measure {0}` or `cubench report {0}`",
-          folder_.string());
-    }
-    const std::vector<Path> entries = list_folder(folder_);
-    const auto hidden = [](const Path& entry) { return entry.filename().string().starts_with('.'); };
-    if (!continues && (!is_folder(folder_) || !std::all_of(entries.begin(), entries.end(), hidden))) {
-      bad_input("-o {}: it is not an empty folder; choose a new one", folder_.string());
-    }
-    lock_ = lock_run(folder_);
-    if (holds_run(folder_)) say(formatted("Continuing the unfinished run in {}", folder_.string()));
-    begin(folder_, plan);
-    return;
+    for (int copy = 2; !create(plan); ++copy) folder_ = formatted("{}-{}", name, copy);
   }
-  lock_ = lock_run(folder_);
 }
 
-void Claim::finish() const {
-  fs::remove(folder_ / kUnfinished);
+// The folder appears locked and with its plan, so it opens whenever it exists. False if it is there already.
+bool Claim::create(const Plan& plan) {
+  if (fs::exists(folder_)) return false;
+  const TempFolder staging(fs::absolute(folder_).parent_path());
+  lock_ = lock_run(staging.path() / "run");
+  begin(staging.path() / "run", plan);
+  boost::system::error_code error;
+  fs::rename(staging.path() / "run", folder_, error);
+  if (error && !fs::exists(folder_)) cannot_finish("cannot make {}: {}", folder_.string(), error.message());
+  return !error;
+}
+
+void Claim::take_existing(const Plan& plan) {
+  const bool continues = is_unfinished(folder_, plan);
+  if (holds_run(folder_) && !continues) {
+    bad_input(
+        "{0} already holds a run; choose another -o, or use `cubench measure {0}` or `cubench report {0}`",
+        folder_.string());
+  }
+  const auto hidden = [](const Path& entry) { return entry.filename().string().starts_with('.'); };
+  if (!continues && (!is_folder(folder_) || !std::ranges::all_of(list_folder(folder_), hidden)))
+    bad_input("-o {}: it is not an empty folder; choose a new one", folder_.string());
+  lock_ = lock_run(folder_);
+  begin(folder_, plan);
+}
+
+bool Claim::take_newest(const Plan& plan, const std::function<bool(const Path&)>& may_continue) {
+  const std::vector<Path> runs = stored_runs("results");
+  if (runs.empty() || !is_unfinished(runs.back(), plan)) return false;
+  folder_ = runs.back();
+  std::optional<Descriptor> lock = try_lock(folder_ / kLock);
+  // Whoever had the lock may just have finished it.
+  if (!lock || !is_unfinished(folder_, plan) || !may_continue(folder_)) return false;
+  lock_ = std::move(*lock);
+  begin(folder_, plan);
+  return true;
+}
+
+void finish_run(const Path& folder) {
+  fs::remove(folder / kUnfinished);
 }
 
 void set_trials_aside(const Path& folder) {

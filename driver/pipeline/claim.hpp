@@ -1,26 +1,34 @@
 // The right to write to a run folder.
 #pragma once
 
+#include <functional>
+
 #include "model/plan.hpp"
 
 namespace cubench {
 
-// One process at a time builds or measures a run; each shard has a lock of its own.
-Descriptor lock_run(const Path& folder, const std::string& shard = "");
+// One process at a time builds or measures a run.
+Descriptor lock_run(const Path& folder);
 
-// A folder that a command has begun to fill. Until `finish`, the same command may take it up again.
+// A folder that a command has begun to fill. Until `finish_run`, the same command takes it up again.
 class Claim {
  public:
-  // With no `folder`: results/TIME. One that holds anything else is bad input, and is not touched.
-  Claim(const Path& folder, const Plan& plan);
+  // A `folder` that holds anything else is bad input, and is not touched. With none: the newest run under
+  // results/, if the same command left it unfinished and `may_continue` agrees; else results/TIME.
+  Claim(const Path& folder, const Plan& plan, const std::function<bool(const Path&)>& may_continue = {});
 
   [[nodiscard]] const Path& folder() const { return folder_; }
-  void finish() const;
 
  private:
+  bool create(const Plan& plan);
+  void take_existing(const Plan& plan);
+  bool take_newest(const Plan& plan, const std::function<bool(const Path&)>& may_continue);
+
   Path folder_;
   Descriptor lock_;
 };
+
+void finish_run(const Path& folder);
 
 // Renames the trial files so that they no longer count.
 void set_trials_aside(const Path& folder);

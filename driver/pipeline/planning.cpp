@@ -7,7 +7,7 @@
 #include "compile/fetch.hpp"
 #include "compile/sources.hpp"
 #include "config/targets.hpp"
-#include "measure/gpu.hpp"
+#include "measure/machine.hpp"
 #include "toolchain/environment.hpp"
 #include "toolchain/resolve.hpp"
 

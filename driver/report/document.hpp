@@ -57,7 +57,8 @@ struct Layout {
   bool fold = false;                      // unchanged items, and all but the largest minor changes
   size_t most_lines = std::string::npos;  // of a grid
   bool one_rate = false;                  // bandwidth or FLOP/s, whichever the case is bound by
-  size_t most_across = 0;                 // so many variants of a lone metric stand side by side
+  bool advises = true;     // on options that would decide or renew a figure; no help to a paper's readers
+  size_t most_across = 0;  // so many variants of a lone metric stand side by side
   size_t longest_label = std::string::npos;
 };
 
@@ -70,6 +71,9 @@ Cell verdict_cell(const Row* row);
 
 // Run time, machine code, compile time and its phases, as far as the table has them. They point into it.
 std::vector<Grid> grids_of(const Table& table, const Layout& layout);
+
+// The metric of the column with that title, such as "regs"; any other text as it is.
+std::string metric_titled(const std::string& title);
 
 // The machine, each variant's toolchain and flags, the timer and the rounds, a sentence each.
 Strings methods_of(const Table& table);

@@ -1,4 +1,3 @@
-#include <cstring>
 #include <set>
 
 #include "base/format.hpp"
@@ -68,8 +67,7 @@ Cell rate_cell(const Item& item, const std::string& variant) {
   const Row* share = item.find("ceiling_share", variant);
   const Row* flops = item.find("flops", variant);
   const Row* row = item.find("bandwidth", variant);
-  if (row == nullptr || (flops != nullptr && (share == nullptr || share->note.starts_with("of the f"))))
-    row = flops;
+  if (row == nullptr || (flops != nullptr && (share == nullptr || share->of_flops))) row = flops;
   return row != nullptr ? Cell{value_text(*row), row->value} : Cell{};
 }
 
@@ -171,20 +169,11 @@ class GridMaker {
 
   // Notes that only repeat the verdict are dropped, and those that most compiles share go under the grid.
   std::string note_of(const Row* row) {
-    if (row == nullptr) return "";
-    if (is_absent(*row) || row->section == Section::runtime) return row->note;
-    Strings parts;
-    for (const std::string& piece : split(row->note, ';')) {
-      const std::string part(trim(piece));
-      if (row->section == Section::code) {
-        if (!part.starts_with("same ") && !part.starts_with("no evident cause")) parts.push_back(part);
-      } else if (part.starts_with("--compile-rounds")) {
-        if (strverscmp(part.c_str(), most_rounds_.c_str()) > 0) most_rounds_ = part;
-      } else if (part != "from the cache") {
-        append_new(advice_, part);
-      }
-    }
-    return join(parts, "; ");
+    if (row == nullptr || (row->verdict == Verdict::undecided && !layout_.advises)) return "";
+    if (is_absent(*row) || row->section != Section::compile) return row->brief.value_or(row->note);
+    most_rounds_ = std::max(most_rounds_, row->rounds_needed.value_or(0));
+    if (!row->advice.empty()) append_new(advice_, row->advice);
+    return "";
   }
 
   Cell first_cell(const Item& item, const std::string& variant) {
@@ -197,10 +186,11 @@ class GridMaker {
     return cell;
   }
 
-  [[nodiscard]] std::string label(const Item& item) const {
+  std::string label(const Item& item) {
     std::string text = one_benchmark_ ? item.first().item : label_of(item.first());
     if (layout_.fold && item.first().section == Section::code) text = without_long_parameters(text);
     text = shortened(text, layout_.longest_label);
+    if (const int uses = ++labels_[text]; uses > 1) text += formatted(" #{}", uses);  // alike once shortened
     return text.empty() ? "(no name)" : text;
   }
 
@@ -256,8 +246,11 @@ class GridMaker {
 
   void add_shared_notes() {
     if (cached_)
-      grid_.remarks.push_back(formatted("{} From the cache; --no-cache times it again.", kCachedMark));
-    if (!most_rounds_.empty()) grid_.remarks.push_back(formatted("Where undecided, {}.", most_rounds_));
+      grid_.remarks.push_back(formatted("{} From the cache{}.", kCachedMark,
+                                        layout_.advises ? "; --no-cache times it again" : ""));
+    if (most_rounds_ > 0)
+      grid_.remarks.push_back(
+          formatted("Where undecided, --compile-rounds {} should decide it.", most_rounds_));
     if (!advice_.empty()) grid_.remarks.push_back(formatted("Some are undecided: {}.", join(advice_, "; ")));
   }
 
@@ -269,11 +262,20 @@ class GridMaker {
   bool follows_ = false;
   bool one_benchmark_ = false;
   bool cached_ = false;
-  std::string most_rounds_;
+  size_t most_rounds_ = 0;
   Strings advice_;
+  std::map<std::string, int> labels_;
 };
 
 }  // namespace
+
+std::string metric_titled(const std::string& title) {
+  for (const GridSpec& spec : grid_specs()) {
+    const auto column = std::ranges::find(spec.metrics, title, &Column::title);
+    if (column != spec.metrics.end()) return column->metric;
+  }
+  return title;
+}
 
 Cell change_cell(const Row* row) {
   if (row == nullptr || !row->ratio) return {};

@@ -32,6 +32,7 @@ Json encode(const Machine& machine) {
           {"host", or_null(machine.host)},
           {"date", or_null(machine.date)},
           {"topology", machine.topology},
+          {"environment", machine.environment ? Json(*machine.environment) : Json()},
           {"ceilings", machine.ceilings}};
 }
 

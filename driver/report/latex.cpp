@@ -1,6 +1,7 @@
 #include <ostream>
 
 #include "base/format.hpp"
+#include "base/pattern.hpp"
 #include "report/escape.hpp"
 #include "report/formats.hpp"
 
@@ -10,6 +11,7 @@ namespace {
 // LaTeX sets \@nodocument to \relax at \begin{document}, so one file compiles alone and inside a paper.
 constexpr std::string_view kOpening =
     R"(% Made by cubench. Compile this file, or \input it after \usepackage{booktabs,longtable}.
+% A table that is longer than a page needs a second pass to align its columns.
 \expandafter\ifx\csname @nodocument\endcsname\relax\def\cubenchend{}\else
 \documentclass{article}\usepackage[margin=25mm]{geometry}\usepackage{booktabs,longtable}
 \def\cubenchend{\end{document}}\begin{document}\fi
@@ -18,7 +20,7 @@ constexpr std::string_view kOpening =
 \providecommand\cubenchline[1]{\rlap{\parbox[t]{\linewidth}{\raggedright\strut#1\strut}}}
 )";
 
-constexpr size_t kLinesOnAPage = 40;
+constexpr size_t kLinesOnAPage = 48;
 constexpr size_t kLongestHead = 36;
 constexpr size_t kLongestWord = 24;
 
@@ -144,7 +146,7 @@ size_t printed_lines(const Grid& grid) {
 }
 
 // A table that fits a page floats, and so works in two columns; a longer one breaks across pages.
-void write_grid(std::ostream& out, const Grid& grid, const Strings& methods) {
+void write_grid(std::ostream& out, const Grid& grid, const Document& document) {
   std::string columns = "@{\\extracolsep{\\fill}}l";
   std::string header = "\\toprule\n" + grid.subject;
   for (const Column& column : grid.columns) {
@@ -153,7 +155,9 @@ void write_grid(std::ostream& out, const Grid& grid, const Strings& methods) {
   }
   columns += "@{}";
   header += " \\\\\n\\midrule\n";
-  const std::string caption = "\\caption{" + latex_text(grid.title) + "}";
+  static const Pattern unsafe("[^A-Za-z0-9]+");
+  const std::string caption = formatted("\\caption{{{}}}\\label{{cubench:{}:{}}}", latex_text(grid.title),
+                                        unsafe.replace(document.title, "-"), grid.id);
   const std::string_view compact = "\\footnotesize\\setlength\\tabcolsep{3pt}\n";
   const bool floats = printed_lines(grid) <= kLinesOnAPage;
   if (floats) {
@@ -172,7 +176,7 @@ void write_grid(std::ostream& out, const Grid& grid, const Strings& methods) {
     out << "\\end{longtable}\n";
   }
   Strings note = grid.remarks;
-  append(note, methods);
+  append(note, document.methods);
   out << "\\par\\smallskip\\noindent\\scriptsize\\raggedright " << latex_text(join(note, " ")) << "\\par\n"
       << (floats ? "\\end{table}\n" : "\\endgroup\n");
 }
@@ -192,7 +196,7 @@ void write_latex(std::ostream& out, const Document& document, const Style& style
     for (const std::string& reason : reasons_of(gate, style)) paragraph(reason);
   }
   for (const std::string& note : document.notes) paragraph(note);
-  for (const Grid& grid : document.grids) write_grid(out, grid, document.methods);
+  for (const Grid& grid : document.grids) write_grid(out, grid, document);
   out << "\\cubenchend\n";
 }
 

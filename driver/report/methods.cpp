@@ -15,6 +15,7 @@ std::string describe(const Machine& machine) {
   add_if(parts, "driver ", machine.driver);
   add_if(parts, machine.gpu.empty() ? "" : "host ", machine.cpu);
   add_if(parts, "", machine.date.substr(0, 10));
+  add_if(parts, "with ", machine.environment_text());
   return parts.empty() ? "" : "Measured on " + join(parts, ", ") + ".";
 }
 
@@ -26,7 +27,8 @@ std::string describe(const Variant& variant) {
   add_if(parts, "host ", variant.host_compiler);
   Strings flags = variant.defaults;
   append(flags, variant.flags);
-  add_if(parts, "flags ", quote_words(flags));
+  add_if(parts, variant.compiler == "clang" ? "flags (before translation from nvcc's) " : "flags ",
+         quote_words(flags));
   add_if(parts, "PTX filter ", quote_words(variant.spec.ptx_filter));
   Strings names;
   for (const auto& [name, value] : variant.spec.env) names.push_back(name);
@@ -65,6 +67,7 @@ Strings methods_of(const Table& table) {
   Strings methods;
   for (const Machine& machine : table.machines) append_new(methods, describe(machine));
   for (const Variant& variant : table.variants) methods.push_back(describe(variant));
+  append(methods, table.benchmark_flags);
   const std::string runs = rounds_of(table, Section::runtime);
   const std::string compiles = rounds_of(table, Section::compile);
   if (!table.method.empty()) {
@@ -75,14 +78,18 @@ Strings methods_of(const Table& table) {
                   "once with {:.0f}% confidence.",
                   runs, timers_of(table), 100 * (1 - kRuntimeRisk)));
   }
+  if (std::ranges::any_of(table.rows, [](const Row& row) { return row.metric == "ceiling_share"; }))
+    methods.emplace_back("The ceiling is the best such rate that was measured on this GPU.");
   if (!compiles.empty()) {
     methods.push_back(formatted("Compile times are medians of {}{}{}; ± is half their range.", compiles,
                                 table.archs.empty() ? "" : " for " + join(table.archs, ", "),
                                 table.build_cpu.empty() ? "" : " on " + table.build_cpu));
   }
   if (table.variants.size() > 1) {
-    methods.push_back(formatted("Changes are against {}; same means within ±{:g}%.", table.baseline,
-                                100 * table.threshold));
+    methods.push_back(
+        formatted("Changes are against {}; same means an interval within ±{:g}%, and faster or slower any "
+                  "other that is wholly beyond ±{:g}%.",
+                  table.baseline, 100 * table.threshold, 100 * table.threshold / 4));
   }
   std::erase(methods, "");
   return methods;

@@ -40,13 +40,11 @@ Document document_of(const Report& report, const Layout& layout, const Style& st
     if (!summary.text.empty() && (!many || summary.variant == table.baseline))
       document.headlines.push_back(summary.text);
   }
-  for (const std::string& note : table.notes) {
-    if (note.starts_with("Run time was not measured")) {
-      document.unmeasured = note;
-    } else {
-      document.notes.push_back(note);
-    }
-  }
+  document.unmeasured = table.how_to_measure;
+  document.notes = table.notes;
+  std::erase_if(document.notes, [&](const std::string& note) {
+    return note == table.how_to_measure || has(table.benchmark_flags, note);
+  });
   document.notes = first_few(document.notes, style);
   document.warnings = first_few(table.warnings, style);
   document.gates = table.gates;
@@ -85,6 +83,7 @@ void write_report(std::ostream& out, Table table, Selection selection, const Sty
   const bool asked = !selection.filters.empty() || !selection.metrics.empty() || selection.order;
   const Layout layout{.fold = brief && !style.all && !asked,
                       .one_rate = true,
+                      .advises = style.format != Format::latex,
                       .most_across = style.format == Format::md ? size_t{4} : size_t{2},
                       .longest_label = style.all ? std::string::npos : kLongestLabel};
   if ((brief || style.format == Format::html) && !selection.order) selection.order = Order::change;

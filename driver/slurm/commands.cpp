@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/diagnosis.hpp"
 #include "base/error.hpp"
 #include "base/pattern.hpp"
 #include "base/process.hpp"
@@ -30,6 +31,12 @@ std::string output_of(const Command& command) {
   const Finished finished = run_process(command);
   if (!finished.ok()) cannot_finish("{} failed: {}", command.words[0], first_error(finished));
   return finished.output;
+}
+
+// --gres and --tres-per-task name other resources too.
+bool asks_for_gpus(const std::string& option) {
+  static const Pattern request(R"(\A--(gpus(-per-\w+)?=|(gres|tres-per-task)=.*\b(gpu|mps|shard)\b))");
+  return request.found_in(option);
 }
 
 std::string own_user() {
@@ -74,13 +81,36 @@ void check_sbatch_option(const std::string& option) {
     bad_input("--sbatch {}: the run folder would record the value; set the variable before cubench", name);
 }
 
-bool asks_for_gpus(const Strings& options) {
-  static const Pattern option(R"(^--(gres=|gpus(-per-\w+)?=|tres-per-task=))");
-  static const Pattern name(R"(\ASBATCH_(GRES|GPUS(_PER_\w+)?|TRES_PER_TASK)\z)");
-  const Environment environment = inherited_environment();
-  return option.found_in(join(options, "\n")) ||
-         std::any_of(environment.begin(), environment.end(),
-                     [](const auto& entry) { return name.found_in(entry.first); });
+Strings with_one_gpu(Strings options) {
+  static const Pattern variable_name(R"(\ASBATCH_(GRES|GPUS(_PER_\w+)?|TRES_PER_TASK)\z)");
+  Strings requests = options;
+  for (const auto& [name, value] : inherited_environment()) {
+    if (variable_name.found_in(name))
+      requests.push_back((contains(name, "GPUS") ? "--gpus=" : "--gres=") + value);
+  }
+  if (std::ranges::any_of(requests, asks_for_gpus)) return options;
+  // Only the last --gres counts, and it replaces the variable's.
+  std::string others = variable("SBATCH_GRES");
+  for (const std::string& option : options)
+    others = option.starts_with("--gres=") ? option.substr(option.find('=') + 1) : others;
+  options.push_back("--gres=gpu:1" + (others.empty() || others == "none" ? "" : "," + others));
+  return options;
+}
+
+Strings without_gpus(const Strings& options) {
+  Strings kept;
+  for (const std::string& option : options) {
+    const size_t value = option.find('=') + 1;
+    Strings resources = split(option.substr(value), ',');
+    std::erase_if(resources,
+                  [&](const std::string& one) { return asks_for_gpus(option.substr(0, value) + one); });
+    if (!asks_for_gpus(option)) {
+      kept.push_back(option);
+    } else if (!resources.empty()) {
+      kept.push_back(option.substr(0, value) + join(resources, ","));
+    }
+  }
+  return kept;
 }
 
 std::string submit(const Submission& submission, const Cluster& cluster) {

@@ -22,8 +22,9 @@ Cluster parse_cluster(std::string_view text);
 
 // Bad input unless it is one long option of sbatch, and not one that cubench must choose.
 void check_sbatch_option(const std::string& option);
-// Whether these options, or sbatch's variables, say which GPUs a job gets.
-bool asks_for_gpus(const Strings& options);
+// With a request for a GPU, unless they or sbatch's variables already hold one.
+Strings with_one_gpu(Strings options);
+Strings without_gpus(const Strings& options);
 
 struct Submission {
   std::string name;

@@ -178,9 +178,12 @@ class Dispatcher {
     // Slurm holds a requeued job back for minutes, so that is left to it only when no one is watching.
     Strings options{options_.detach ? "--requeue" : "--no-requeue"};
     if (order_.jobs != 0) options.push_back(formatted("--cpus-per-task={}", order_.jobs));
-    if (need != Need::cores && cluster.has_gpu_gres && !asks_for_gpus(order_.sbatch))
-      options.emplace_back("--gres=gpu:1");
-    append(options, order_.sbatch);
+    // A partition may admit only jobs with a GPU, so the request stands where all the work is the host's.
+    const bool is_mixed =
+        order_.stage == Stage::measure && std::ranges::any_of(work_.plan.benchmarks, &Benchmark::gpu);
+    append(options, need != Need::cores && cluster.has_gpu_gres ? with_one_gpu(order_.sbatch)
+                    : need == Need::cores && is_mixed           ? without_gpus(order_.sbatch)
+                                                                : order_.sbatch);
     if (need == Need::whole_node) options.emplace_back("--exclusive");
 
     const Job& job = jobs_.emplace_back(create_job(work_.folder, order_));

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
 #include "config/targets.hpp"
-#include "measure/gpu.hpp"
+#include "measure/machine.hpp"
 #include "measure/measure.hpp"
 #include "pipeline/building.hpp"
 #include "slurm/jobs.hpp"

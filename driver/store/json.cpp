@@ -30,18 +30,19 @@ CUBENCH_STORED(Settings, threshold, budget, seed, filters, full, baseline, fail_
 CUBENCH_STORED(Plan, format, cubench_version, created, build_cpu, build_jobs, archs, variants, benchmarks,
                settings, notes)
 CUBENCH_STORED(Kernel, name, arch, registers, stack, spill_stores, spill_loads, shared, instructions,
-               block_size, module, bytes_hash, unscheduled_hash, sass_hash, ptx, sass)
+               block_size, module, bytes_hash, unscheduled_hash, sass_hash, ptx, sass, callees_hash, unlinked,
+               is_function, calls)
 CUBENCH_STORED(CompileSample, cpu, wall, peak_memory, phases)
 CUBENCH_STORED(Compile, source, error, cached, batch, samples, size, kernels, flags)
 CUBENCH_STORED(Library, name, file, hash)
-CUBENCH_STORED(Build, benchmark, variant, error, compiles, notes, kind, folder, program, program_hash, cases,
-               full_cases, one_stream, libraries, library_folders)
+CUBENCH_STORED(Build, benchmark, variant, error, compiles, notes, kind, folder, program, program_hash,
+               companions, work_hash, cases, full_cases, one_stream, libraries, library_folders)
 CUBENCH_STORED(CaseResult, name, status, message, timer, time, noise, launches, streams, link, bytes, flops,
                bus_bytes, kernels, secondary)
 CUBENCH_STORED(GpuState, sm_clock, memory_clock, throttle_reasons, other_processes)
 CUBENCH_STORED(Trial, benchmark, variant, round, machine, wall, results, unchecked, libraries, gpu, spoiled)
 CUBENCH_STORED(Machine, id, date, host, cpu, gpu, gpu_uuid, arch, driver, driver_cuda, gpus, topology,
-               ceilings)
+               environment, ceilings)
 CUBENCH_STORED(JobOrder, stage, token, shards, sbatch, gpus, budget, jobs, compile_rounds, no_cache)
 CUBENCH_STORED(BuiltShard, cpu, jobs, notes, builds)
 CUBENCH_STORED(TrialLine, machine, trial)

@@ -84,7 +84,8 @@ Plan load_plan(const Path& folder) {
 
 Run load_run(const Path& folder) {
   Run run{folder, load_plan(folder), {}, {}, {}};
-  if (!is_built(folder)) return run;
+  run.cut_short = !is_built(folder);
+  if (run.cut_short) return run;
   run.builds = parse_json<std::vector<Build>>(read_file(file_in_run(folder, "builds.json")),
                                               (folder / "builds.json").string());
   check_builds(run);

@@ -45,6 +45,25 @@ bool applies_to_both_sides(const std::string& option) {
   });
 }
 
+// CMake has nvcc hand gcc's options to the host compiler, so they do not reach the device code.
+void keep_forwarded_on_host(Flags& flags) {
+  if (!value_of(flags, "--forward-unknown-to-host-compiler")) return;
+  for (Flag& flag : flags) {
+    const bool is_gccs =
+        flag.is("-ffast-math") ||
+        (flag.rule == nullptr && (flag.name.starts_with("-f") || flag.name.starts_with("-m")));
+    if (is_gccs && flag.origin == Origin::benchmark) flag = flag_for("-Xcompiler", flag.name, flag.origin);
+  }
+}
+
+void adapt(Flags& flags) {
+  keep_forwarded_on_host(flags);
+  // Under nvcc, -O beats -Xcompiler -O wherever it stands.
+  Origin strongest = Origin::defaults;
+  for (const Flag& flag : flags) strongest = flag.is("--optimize") ? flag.origin : strongest;
+  std::erase_if(flags, [&](const Flag& flag) { return flag.is_host_level() && flag.origin <= strongest; });
+}
+
 Strings translated(const Toolchain& toolchain, const Flag& flag) {
   if (flag.rule == nullptr) return {flag.name};
   const OptionRule& rule = *flag.rule;
@@ -131,13 +150,13 @@ std::vector<Strings> link(const Toolchain& toolchain, const Flags& flags, const 
   words.emplace_back("-Wno-unused-command-line-argument");
   if (needs_device_link(flags)) {
     const std::string linked = output.string() + ".device.o";
-    Strings& device = commands.emplace_back(nvcc_command(toolchain));
+    Strings& device = commands.emplace_back(nvcc_command(toolchain, flags));
     for (const Flag& flag : flags) {
       const bool wanted =
           flag.is_file() || flag.is("--library") || flag.is("--library-path") || flag.is("--nvlink-options");
       if (wanted) append(device, nvcc_spelling(flag));
     }
-    append(device, {"-Xcompiler", "-fPIC", "-dlink", "-o", linked});
+    append(device, {"-Xcompiler", "-fPIC", "-Xnvlink", "-v", "-dlink", "-o", linked});
     words.push_back(linked);
   }
   for (const Flag& flag : flags) {
@@ -170,6 +189,9 @@ Strings caveats(const Toolchain& toolchain, const Flags& flags) {
   for (const Flag& flag : flags) {
     translated(toolchain, flag);
     if (flag.rule != nullptr && !flag.rule->inexact.empty()) append_new(notes, flag.rule->inexact);
+    if (flag.rule != nullptr && major_version(toolchain) < flag.rule->since &&
+        !translated(toolchain, flag).empty())
+      append_new(notes, flag.rule->older_inexact);
     if (flag.is("--optimize") && flag.origin == Origin::variant && flag.value != "3") {
       notes.push_back(
           formatted("clang's -O{} applies to device code too; nvcc's is for the host only", flag.value));
@@ -184,6 +206,6 @@ Strings caveats(const Toolchain& toolchain, const Flags& flags) {
 
 }  // namespace
 
-const Family kClang{compile, instrument, phases, link, host_command, caveats};
+const Family kClang{adapt, compile, instrument, phases, link, host_command, caveats};
 
 }  // namespace cubench

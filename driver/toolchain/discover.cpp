@@ -1,6 +1,7 @@
 #include "toolchain/discover.hpp"
 
 #include "base/parallel.hpp"
+#include "base/resources.hpp"
 #include "config/targets.hpp"
 #include "toolchain/describe.hpp"
 #include "toolchain/family.hpp"

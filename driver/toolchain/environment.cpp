@@ -12,6 +12,11 @@ Environment build_environment(const VariantSpec& spec) {
   return environment;
 }
 
+void find_own_compiler() {
+  if (!find_program("g++") && find_program("g++", CUBENCH_CONDA_PROGRAMS))
+    setenv("PATH", (variable("PATH") + ":" CUBENCH_CONDA_PROGRAMS).c_str(), 1);
+}
+
 Strings ignored_variables() {
   Strings names = split(
       "NVCC_APPEND_FLAGS NVCC_PREPEND_FLAGS NVCC_CCBIN PTXAS_FLAGS CUDAFE_FLAGS CUDAFLAGS CUDAHOSTCXX "

@@ -8,6 +8,9 @@ namespace cubench {
 // The allowed part of the inherited environment, then the variant's own `env`.
 Environment build_environment(const VariantSpec& spec = {});
 
+// Where PATH has no g++, adds the programs of the conda environment that built cubench, if one did.
+void find_own_compiler();
+
 // The inherited variables that would have changed a build, and are left out.
 Strings ignored_variables();
 

@@ -19,6 +19,7 @@ Flags effective_flags(const Toolchain& toolchain, const Flags& benchmark) {
   const Flags variant = parse_flags(toolchain.spec.flags, Origin::variant, "/");
   flags.insert(flags.end(), variant.begin(), variant.end());
   std::erase_if(flags, [](const Flag& flag) { return flag.step() == Step::driver; });
+  family_of(toolchain).adapt(flags);
   return settled(flags);
 }
 

@@ -21,6 +21,8 @@ struct CompileRequest {
 };
 
 struct Family {
+  // Makes flags that are written for nvcc mean what they mean there.
+  void (*adapt)(Flags&);
   // The command as a user would type it.
   Strings (*compile)(const Toolchain&, const CompileRequest&);
   // Makes it call scratch/bin/ptxas and leave its phases in scratch/times.
@@ -45,7 +47,7 @@ const Family& family_of(const Toolchain& toolchain);
 Flags effective_flags(const Toolchain& toolchain, const Flags& benchmark);
 
 // The toolkit's nvcc with the toolchain's host compiler and architectures, for what only nvcc can do.
-Strings nvcc_command(const Toolchain& toolchain);
+Strings nvcc_command(const Toolchain& toolchain, const Flags& flags);
 
 // "nvcc-13.0", "clang-22" or, with `toolkit`, "clang-22+cuda-13.0".
 std::string toolchain_name(const Tool& compiler, const Toolkit* toolkit = nullptr);

@@ -30,7 +30,8 @@ OptionTable load_table() {
     table.defaults[compiler] = file.table("defaults").texts(compiler);
   }
   for (const TomlTable& entry : file.tables("options")) {
-    entry.allow_only(split("names value once step clang native older since inexact cancels", ' '));
+    entry.allow_only(
+        split("names value once step clang native older since inexact older_inexact cancels place", ' '));
     const Strings names = entry.words("names");
     const std::string step = entry.text("step");
     table.rules.push_back({names.at(0), entry.text("value"), entry.boolean("once", false),
@@ -39,7 +40,10 @@ OptionTable load_table() {
                                             : Step::driver,
                            translation(entry, "clang"), translation(entry, "native"),
                            translation(entry, "older"), static_cast<int>(entry.number("since", 0)),
-                           entry.text("inexact"), entry.text("cancels")});
+                           entry.text("inexact"), entry.text("older_inexact"), entry.text("cancels"),
+                           entry.text("place") == "first"  ? -1
+                           : entry.text("place") == "last" ? 1
+                                                           : 0});
     for (const std::string& name : names) table.by_name[name] = &table.rules.back();
   }
   return table;
@@ -64,8 +68,9 @@ bool read_word(const std::string& word, Flag& flag) {
   for (const size_t length : {equals, size_t{2}, std::string_view("-isystem").size()}) {
     const OptionRule* rule = length < word.size() ? rule_named(word.substr(0, length)) : nullptr;
     if (rule == nullptr || rule->value.empty()) continue;
-    if (length != equals && rule->value != "attached" && rule->value != "paths" && rule->value != "macros")
-      continue;
+    const bool attaches = rule->value == "attached" || rule->value == "paths" || rule->value == "macros" ||
+                          (rule->value == "number" && to_number(word.substr(length)));
+    if (length != equals && !attaches) continue;
     flag.rule = rule;
     flag.name = word.substr(0, length);
     flag.value = word.substr(length == equals ? length + 1 : length);
@@ -107,7 +112,10 @@ Strings with_options_files(const Strings& words, const Path& folder, int depth) 
   static const Pattern option(R"(\A(?:--options-file|-optf)(?:=(.*))?\z)");
   Strings all;
   for (size_t i = 0; i < words.size(); ++i) {
-    std::optional<Strings> match = contains(words[i], "-opt") ? option.find(words[i]) : std::nullopt;
+    const OptionRule* before = i > 0 ? rule_named(words[i - 1]) : nullptr;
+    const bool is_value = before != nullptr && before->value == "list";  // as after -Xptxas
+    std::optional<Strings> match =
+        !is_value && contains(words[i], "-opt") ? option.find(words[i]) : std::nullopt;
     if (!match) {
       all.push_back(words[i]);
       continue;
@@ -121,7 +129,28 @@ Strings with_options_files(const Strings& words, const Path& folder, int depth) 
   return all;
 }
 
+// Whether the folder holds a CUB, Thrust or libcu++ that is not a toolkit's own.
+bool has_own_cccl(const Path& folder) {
+  const Path real = real_path(folder);
+  return (is_folder(real / "cub") || is_folder(real / "thrust") || is_folder(real / "cuda/std")) &&
+         real != "/usr/include" && !is_folder(real / "crt") && !is_folder(real.parent_path() / "crt");
+}
+
+Flag as_meant(Flag flag, const Path& folder) {
+  // CMake asks for link-time optimisation by the architecture, which is otherwise the run's to choose.
+  if (flag.is("--gpu-architecture") && contains(flag.value, "lto_") && !contains(flag.value, "sm_"))
+    return flag_for("-dlto", "", flag.origin);
+  // nvcc 12 alone searches its own CUB before a system folder, so the variants would compile different ones.
+  if (flag.is("--system-include") && has_own_cccl(fs::absolute(flag.value, folder)))
+    return flag_for("-I", flag.value, flag.origin);
+  return flag;
+}
+
 }  // namespace
+
+Flag flag_for(const std::string& name, const std::string& value, Origin origin) {
+  return {rule_named(name), name, value, origin};
+}
 
 Step Flag::step() const {
   if (rule != nullptr) return rule->step;
@@ -151,7 +180,7 @@ Flags parse_flags(const Strings& given, Origin origin, const Path& folder) {
       }
     }
     for (const std::string& item : flag.rule != nullptr ? items_of(flag, folder) : Strings{""}) {
-      flags.push_back({flag.rule, flag.name, item, origin});
+      flags.push_back(as_meant({flag.rule, flag.name, item, origin}, folder));
     }
   }
   return flags;
@@ -170,7 +199,8 @@ Flags settled(const Flags& flags) {
                (earlier.origin == Origin::defaults && earlier.is(flag.rule->cancels));
       });
     }
-    kept.push_back(flag);
+    const auto place = [](const Flag& one) { return one.rule != nullptr ? one.rule->place : 0; };
+    kept.insert(std::ranges::upper_bound(kept, place(flag), {}, place), flag);
   }
   return kept;
 }

@@ -17,9 +17,12 @@ struct OptionRule {
   std::optional<Translation> clang, native, older;
   int since = 0;
   std::string inexact;
+  std::string older_inexact;
   std::string cancels;
+  int place = 0;  // below 0: before the other options; above: after them
 };
 
+// From the weakest to the strongest.
 enum class Origin { defaults, benchmark, variant };
 
 struct Flag {
@@ -30,6 +33,8 @@ struct Flag {
 
   [[nodiscard]] bool is(std::string_view key) const { return rule != nullptr && rule->key == key; }
   [[nodiscard]] bool is_file() const { return !name.starts_with('-'); }
+  // Such as -Xcompiler -O2.
+  [[nodiscard]] bool is_host_level() const { return is("--compiler-options") && value.starts_with("-O"); }
   // Files, and gcc's -Wl options, are for the link.
   [[nodiscard]] Step step() const;
 };
@@ -39,10 +44,13 @@ using Flags = std::vector<Flag>;
 // Relative paths, and options files, are looked for in `folder`.
 Flags parse_flags(const Strings& words, Origin origin, const Path& folder);
 
+// An option of the table, with one item.
+Flag flag_for(const std::string& name, const std::string& value, Origin origin);
+
 // The like-for-like defaults of "nvcc" or "clang".
 Strings default_flags(const std::string& compiler);
 
-// `flags` without those that a later one replaces or cancels.
+// `flags` in the order of their `place`, without those that a later one replaces or cancels.
 Flags settled(const Flags& flags);
 
 // The value of the last flag with that key.

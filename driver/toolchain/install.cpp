@@ -66,7 +66,7 @@ void run_client(const Path& client, const char* verb, const Path& prefix, const 
 
 // A toolkit gets a g++ of its own only where none of this machine's fits: one host compiler for all variants
 // keeps them comparable.
-void add_host_compiler(const Path& client, const Path& prefix, Strings packages) {
+void add_host_compiler(const Path& prefix, Strings packages) {
   const std::optional<Tool> nvcc = describe_tool(prefix / "bin/nvcc");
   if (!nvcc) cannot_finish("the nvcc that was installed in {} does not run", prefix.string());
   const Toolkit toolkit = describe_toolkit(prefix / "bin/nvcc").value_or(Toolkit{});
@@ -76,26 +76,27 @@ void add_host_compiler(const Path& client, const Path& prefix, Strings packages)
   // The toolkit is named again, or the client is free to replace it with a newer one.
   append(packages,
          packages_of("host_compiler", std::to_string(std::max(toolkit.newest_gcc, kAcceptedByAll) + 1)));
-  run_client(client, "install", prefix, packages);
+  run_client(find_client(), "install", prefix, packages);
 }
 
 // A conda prefix cannot be moved, so it is made in place, and a mark is written last.
 void install(const Package& package) {
   const std::string name = package.kind + "-" + package.version;
   const Path prefix = installed_folder() / name;
+  const Strings packages = packages_of(package.kind, package.version);
   std::optional<Descriptor> lock;
   while (!(lock = try_lock(install_lock(prefix)))) pause_for(std::chrono::seconds(1));
   if (is_file(prefix / kInstalledMark)) {
     say(formatted("{} is already installed", name));
+    if (package.kind == "nvcc") add_host_compiler(prefix, packages);  // the g++ of that day may be gone
     return;
   }
   const Path client = find_client();
   say(formatted("Installing {} from conda-forge into {}", name, prefix.string()));
   fs::remove_all(prefix);
   try {
-    const Strings packages = packages_of(package.kind, package.version);
     run_client(client, "create", prefix, packages);
-    if (package.kind == "nvcc") add_host_compiler(client, prefix, packages);
+    if (package.kind == "nvcc") add_host_compiler(prefix, packages);
   } catch (const Error&) {
     fs::remove_all(prefix);
     throw;

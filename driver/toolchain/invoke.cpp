@@ -5,7 +5,9 @@
 #include <cstdio>
 #include <set>
 
+#include "base/diagnosis.hpp"
 #include "base/error.hpp"
+#include "inspect/linking.hpp"
 #include "toolchain/environment.hpp"
 
 namespace cubench {
@@ -19,12 +21,18 @@ Command command_for(const Toolchain& toolchain, Strings words, const Path& folde
   return command;
 }
 
-void run_into(Invocation& invocation, const Command& command, const Strings& shown, const Path& scratch) {
+// Returns all that it printed.
+std::string run_into(Invocation& invocation, const Command& command, const Strings& shown,
+                     const Path& scratch) {
   constexpr size_t kLongestLog = kMebibyte;
   const Finished finished = run_process(command);
+  if (command.own_group) stop_if_disk_is_full(finished, scratch);  // else the outer cubench reads the log
+  invocation.starved = was_starved(finished);
+  invocation.ended_by_itself = finished.ending == Ending::exited && !invocation.starved;
   invocation.log +=
       "$ " + quote_words(shown) + "\n" + shortened(finished.output + finished.errors, kLongestLog);
   if (!finished.ok()) {
+    invocation.log += "# " + finished.failure + "\n";
     invocation.error = replace_all(first_error(finished), scratch.string() + "/", "");
     if (invocation.error.starts_with('/')) invocation.error = with_tilde(invocation.error);
   }
@@ -32,6 +40,7 @@ void run_into(Invocation& invocation, const Command& command, const Strings& sho
   invocation.sample.wall += finished.wall;
   invocation.sample.peak_memory =
       std::max(invocation.sample.peak_memory, static_cast<double>(finished.peak_memory));
+  return finished.output + finished.errors;
 }
 
 Strings real_inputs(const Strings& names, const Path& folder, const Path& scratch) {
@@ -148,7 +157,9 @@ Invocation invoke_linker(const Toolchain& toolchain, const Flags& flags, const P
     Command command = command_for(toolchain, words, folder, scratch, limits);
     if (&words == &commands.back())
       append(command.words, {"-Xlinker", "--dependency-file=" + (scratch / "deps").string()});
-    if (invocation.error.empty()) run_into(invocation, command, words, scratch);
+    if (!invocation.error.empty()) break;
+    const std::string printed = run_into(invocation, command, words, scratch);
+    if (invocation.linked.empty()) invocation.linked = parse_nvlink_log(printed, toolchain.archs.at(0));
   }
   invocation.sample.phases["link"] = invocation.sample.cpu;
   // The linker escapes nothing, and gives each file a line of its own.

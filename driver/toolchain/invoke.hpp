@@ -14,10 +14,13 @@ struct Module {
 };
 
 struct Invocation {
-  std::string error;  // the first one; "" after success
-  std::string log;    // the commands and what they printed
+  std::string error;            // the first one; "" after success
+  std::string log;              // the commands and what they printed
+  bool starved = false;         // of memory
+  bool ended_by_itself = true;  // else the error may not come again
   CompileSample sample;
   std::vector<Module> modules;  // in `scratch`
+  std::vector<Kernel> linked;   // as parse_nvlink_log gives them
   Strings inputs;               // every file read
 };
 

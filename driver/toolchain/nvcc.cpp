@@ -4,8 +4,15 @@
 namespace cubench {
 namespace {
 
+// nvcc gives the host compiler its own -O last, where a weaker one would beat -Xcompiler's.
+void adapt(Flags& flags) {
+  const auto host_level = std::find_if(flags.rbegin(), flags.rend(), std::mem_fn(&Flag::is_host_level));
+  const Origin strongest = host_level != flags.rend() ? host_level->origin : Origin::defaults;
+  std::erase_if(flags, [&](const Flag& flag) { return flag.is("--optimize") && flag.origin < strongest; });
+}
+
 Strings compile(const Toolchain& toolchain, const CompileRequest& request) {
-  Strings words = nvcc_command(toolchain);
+  Strings words = nvcc_command(toolchain, request.flags);
   for (const Flag& flag : request.flags) {
     if (flag.step() == Step::compile) append(words, nvcc_spelling(flag));
   }
@@ -57,12 +64,12 @@ std::map<std::string, Seconds> phases(std::string_view times, const CompileSampl
 }
 
 std::vector<Strings> link(const Toolchain& toolchain, const Flags& flags, const Path& output) {
-  Strings words = nvcc_command(toolchain);
+  Strings words = nvcc_command(toolchain, flags);
   for (const Flag& flag : flags) {
     const bool for_gcc = flag.rule == nullptr && !flag.is_file() && flag.step() == Step::link;
     append(words, for_gcc ? Strings{"-Xcompiler", replace_all(flag.name, ",", "\\,")} : nvcc_spelling(flag));
   }
-  append(words, {"-o", output.string()});
+  append(words, {"-Xnvlink", "-v", "-o", output.string()});
   return {words};
 }
 
@@ -93,9 +100,9 @@ Strings caveats(const Toolchain& /*toolchain*/, const Flags& flags) {
 }  // namespace
 
 // Machine code only. Without PTX beside it, the driver cannot quietly run its own compiler's code instead.
-Strings nvcc_command(const Toolchain& toolchain) {
+Strings nvcc_command(const Toolchain& toolchain, const Flags& flags) {
   Strings words{toolchain.toolkit.nvcc, "-ccbin", toolchain.host.path};
-  const bool link_time = has(toolchain.spec.flags, "-dlto") || has(toolchain.spec.flags, "--dlink-time-opt");
+  const bool link_time = value_of(flags, "--dlink-time-opt").has_value();
   for (const std::string& arch : toolchain.archs) {
     append(words, link_time ? Strings{"-arch", arch}
                             : Strings{"-gencode", formatted("arch=compute_{0},code=sm_{0}", arch.substr(3))});
@@ -103,6 +110,6 @@ Strings nvcc_command(const Toolchain& toolchain) {
   return words;
 }
 
-const Family kNvcc{compile, instrument, phases, link, host_command, caveats};
+const Family kNvcc{adapt, compile, instrument, phases, link, host_command, caveats};
 
 }  // namespace cubench

@@ -22,7 +22,8 @@ int constant(const std::string& ptx, const std::string& name) {
   return static_cast<int>(to_number(Pattern(name + R"( = (\d+))").capture(ptx)).value_or(0));
 }
 
-Probe try_compile(const Toolchain& toolchain, const Path& source) {
+// Saves the result in `file`, unless it is a failure that may pass.
+Probe try_compile(const Toolchain& toolchain, const Path& source, const Path& file) {
   const TempFolder scratch;
   const Invocation invocation =
       invoke_compiler(toolchain,
@@ -32,6 +33,7 @@ Probe try_compile(const Toolchain& toolchain, const Path& source) {
   Probe result;
   if (!invocation.error.empty()) {
     result.error = cause_of(invocation);
+    if (invocation.ended_by_itself) write_file(file, as_json(result));
     return result;
   }
   const std::string ptx = read_file(invocation.modules.at(0).file(".ptx"));
@@ -48,6 +50,7 @@ Probe try_compile(const Toolchain& toolchain, const Path& source) {
     result.error = formatted("it compiles with the headers of CUDA {}.{}, not its own", headers / 1000,
                              headers / 10 % 100);
   }
+  write_file(file, as_json(result));
   return result;
 }
 
@@ -76,12 +79,7 @@ Probe probe(Toolchain toolchain) {
   key.add_identity(toolchain.toolkit.include_folder);
   const Path file = cache_folder() / "probes" / key.digest();
   if (const std::optional<Probe> known = read_cached<Probe>(file)) return *known;
-  Probe result = try_compile(toolchain, source);
-  const bool passing_trouble = contains(result.error, "No space left") ||
-                               contains(result.error, "timed out") || contains(result.error, "crashed") ||
-                               contains(result.error, "cannot write");
-  if (!passing_trouble) write_file(file, as_json(result));
-  return result;
+  return try_compile(toolchain, source, file);
 }
 
 }  // namespace cubench

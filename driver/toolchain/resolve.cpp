@@ -4,6 +4,7 @@
 #include "base/parallel.hpp"
 #include "base/pattern.hpp"
 #include "base/progress.hpp"
+#include "base/resources.hpp"
 #include "toolchain/describe.hpp"
 #include "toolchain/family.hpp"
 #include "toolchain/probe.hpp"
@@ -44,7 +45,7 @@ std::vector<Toolkit> toolkits_named(const std::string& name, const Inventory& in
     std::erase_if(found,
                   [&](const Toolkit& toolkit) { return !version_matches(toolkit.version, (*match)[1]); });
     if (found.empty())
-      not_installed(name, (*match)[1].empty() ? "nvcc-13.0" : "nvcc-" + (*match)[1], inventory);
+      not_installed(name, (*match)[1].empty() ? "nvcc-12.9" : "nvcc-" + (*match)[1], inventory);
     return found;
   }
   const Path path = without_tilde(name);
@@ -95,7 +96,9 @@ std::string nearest_working(const Toolchain& broken, const Inventory& inventory)
       return std::get<0>(a) < std::get<0>(b);
     });
     const Toolchain other = assemble(std::get<1>(*nearest), std::get<2>(*nearest), {});
-    if (other.probe.error.empty()) return "; " + toolchain_name(other.compiler, &other.toolkit) + " works";
+    std::string name = toolchain_name(other.compiler, &other.toolkit);
+    if (name == toolchain_name(broken.compiler, &broken.toolkit)) name = with_tilde(other.compiler.path);
+    if (other.probe.error.empty()) return "; " + name + " works";
     pairs.erase(nearest);
   }
   return "";
@@ -210,7 +213,13 @@ std::vector<VariantSpec> default_variants(const Inventory& inventory) {
   const Toolchain first = resolve(nvcc, inventory, "");
   const bool clang_works =
       !inventory.clangs.empty() && resolve(clang, inventory, first.toolkit.root).probe.error.empty();
-  if (clang_works && first.probe.error.empty()) return {nvcc, clang};
+  if (clang_works && first.probe.error.empty()) {
+    // On one toolkit if any will do for both, so that only the compiler differs.
+    const Toolkit shared = resolve(clang, inventory, first.toolkit.root).toolkit;
+    if (shared.root != first.toolkit.root && assemble(std::nullopt, shared, nvcc).probe.error.empty())
+      nvcc.toolchain = "nvcc-" + short_version(shared.version, 2);
+    return {nvcc, clang};
+  }
   VariantSpec only = clang_works ? clang : nvcc;
   VariantSpec fast = only;
   fast.flags = {"--use_fast_math"};
@@ -274,7 +283,7 @@ Variant describe_variant(const Toolchain& toolchain) {
   variant.version = toolchain.compiler.version;
   variant.toolkit = toolchain.toolkit.version;
   variant.ptxas_version = toolchain.ptxas.version;
-  variant.host_compiler = toolchain.host.name + " " + toolchain.host.version;
+  variant.host_compiler = trim(toolchain.host.name + " " + toolchain.host.version);
   variant.cxx_library = toolchain.probe.cxx_library;
   variant.cub_version = toolchain.probe.cub_version;
   variant.flags = toolchain.spec.flags;

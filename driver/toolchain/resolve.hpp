@@ -5,9 +5,9 @@
 
 namespace cubench {
 
-// One toolchain for each variant, probed and uniquely named. With no variants: the newest nvcc and the newest
-// clang that work, or the only compiler against its fast math. A toolchain that is not there is bad input;
-// one that does not work has its cause, and the nearest pair that works, in `probe.error`.
+// One toolchain for each variant, probed and uniquely named. With no variants: the newest clang that works
+// and the nvcc of its toolkit, or the only compiler against its fast math. A toolchain that is not there is
+// bad input; one that does not work has its cause, and the nearest pair that works, in `probe.error`.
 std::vector<Toolchain> resolve_variants(std::vector<VariantSpec> specs, const Strings& archs,
                                         const Inventory& inventory);
 

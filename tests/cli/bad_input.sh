@@ -22,6 +22,8 @@ refuses "no such variant" build k.cu -t nvcc --baseline other
 refuses "matches no case" run scan --filter 'nothing/*' -t nvcc
 refuses "is not a run folder" measure .
 refuses "did you mean build?" biuld
+refuses "flags go in quotes" build k.cu -t nvcc --use_fast_math
+exits 0 cubench help build && holds stdout --compile-rounds
 printf '[[benchmark]]\nname = "k"\nsorces = ["k.cu"]\n' >typo.toml
 refuses "typo.toml:3: sorces is not a key here; did you mean sources?" run typo.toml
 : >empty.toml && refuses "empty.toml is empty" run empty.toml
@@ -42,4 +44,5 @@ holds notes/cubench mine
 printf '#ifdef BREAK\n#error planted\n#endif\n' >>k.cu
 exits 1 build_once k.cu -t good=nvcc -t 'bad=nvcc -DBREAK'
 json 'row("cpu_time"; "k.cu"; "bad") | .verdict == "failed" and (.note | test("k.cu:3.*planted"))'
-json 'row("registers"; "^k"; "good").value > 0'
+json 'row("registers"; "^k"; "good").value > 0 and row("code"; "^k"; "bad").note == "its source did not compile"'
+json '.notes | any(startswith("No run time for k: there is no program"))'

@@ -20,6 +20,10 @@ holds stdout "Blame: ptxas"
 exits 2 cubench explain out moments_plan
 holds stderr "did you mean moments_plain?"
 
+sed -i 's/moments_plain(/moments_renamed(/; s/= 0/= 1/' src/k.cu
+exits 2 cubench explain out moments_plain --variant b --no-build --bundle stale
+holds stderr "has changed since this run"
+
 # With the sources gone, the bundle still reproduces it, and explain shows what the run holds.
 mv src gone && rm sums.h
 exits 0 bug/reproduce.sh

@@ -6,12 +6,15 @@ source "$(dirname "$0")/lib.sh"
 mkdir project
 cat >project/main.cu <<'CUDA'
 #include <unistd.h>
-int main(int, char** argv) { return execl("/bin/sh", "sh", "fake_harness.sh", argv[1], nullptr, "--cubench_trial"); }
+__attribute__((weak)) int main(int, char** argv) { return execl("/bin/sh", "sh", "fake_harness.sh", argv[1], nullptr, "--cubench_trial"); }
 CUDA
 cp "$fixtures/fake_harness.sh" project/
 printf 'main: main.cu\n\tnvcc main.cu -o main\n' >project/Makefile
 printf '[[benchmark]]\nmake = "project"\ntimeout = "5s"\n' >cubench.toml
 exits 0 build_once -t a=nvcc-13.0 -t b=nvcc-13.0 -o out
+sed -i 's/__attribute__((weak))//' project/main.cu
+exits 0 build_once -t nvcc-13.0 -o own-main
+jq -e '.[0].kind == "plain"' own-main/builds.json >/dev/null || fail "a main of its own does not take it off the harness"
 CUDA_VISIBLE_DEVICES='' exits 3 cubench measure out
 holds stdout "Run time was not measured"
 grep -qE 'no NVIDIA driver|no GPU is visible' stderr || fail "no cause"

@@ -28,6 +28,8 @@ for ((kills = 0; kills < 100;)); do
 done
 exits 0 "${command[@]}" -o out
 json 'row("time"; "^time"; "b").verdict == "slower"'
+eventually rmdir tmp
+mkdir tmp
 
 # Ctrl-C prints what is known and leaves no one behind. The fifth trial hangs.
 cat >launch <<EOF
@@ -46,10 +48,7 @@ kill -INT $!
 status=0 && wait $! || status=$?
 [[ $status == 130 ]] || fail "Ctrl-C gave $status"
 json 'row("time"; "^time"; "b") | .verdict == "undecided" and .ratio > 1.9'
-sleep 0.3
-while read -r child; do
-  [[ $(cut -d ' ' -f 3 "/proc/$child/stat" 2>/dev/null || echo Z) == Z ]] || fail "a grandchild lives on"
-done <children
+none_lives children
 
 # The trials of an unfinished run do not outlive an edit of the source.
 sed -i 's/99.8, 100.2/9.98, 10.02/' timed.cpp
@@ -57,7 +56,7 @@ exits 0 "${command[@]}" -o stopped
 holds stderr "earlier trials are now in"
 json 'row("time"; "^time"; "a").value < 0.011'
 
-# A file-size limit stands in for a full disk.
+# A write that is cut short in the middle of a trial; shortage.sh fills a real disk.
 (ulimit -f 2 && exits 3 cubench measure whole --restart --section code)
 holds stderr "cannot write"
 exits 0 cubench measure whole --format json

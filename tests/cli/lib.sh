@@ -5,8 +5,9 @@ set -euo pipefail
 tests=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 repo=$(dirname "$tests")
 build=${CUBENCH_BUILD:-$repo/build}
-# shellcheck disable=SC2034 # for the tests
 fixtures=$tests/fixtures
+# shellcheck source=../fixtures/eventually.sh
+source "$fixtures/eventually.sh"
 export PATH="$build:$PATH"
 # Probes and the harness's runtime are slow to make, so the tests share one cache.
 export CUBENCH_CACHE=$build/test-cache
@@ -48,6 +49,14 @@ json() {
            | if length == 1 then .[0] else error("\(length) rows match") end; '"$1" stdout >/dev/null ||
     fail "not true: $1"
 }
+
+# none_lives FILE: the processes whose numbers it lists have ended.
+none_lives() {
+  local child
+  [[ -s $1 ]] || fail "$1 lists no process"
+  while read -r child; do eventually has_ended "$child"; done <"$1"
+}
+has_ended() { [[ $(cut -d ' ' -f 3 "/proc/$1/stat" 2>/dev/null || echo Z) == Z ]]; }
 
 # Gives this test a mock NVIDIA driver; fixtures/fake_driver.c lists the variables that steer it.
 fake_driver() {

@@ -68,15 +68,22 @@ cell long '.[0] | .verdict == "undecided" and .value >= 0.5 and .ratio > 0'
 # Google Benchmark's names hold what its filter would read as a pattern.
 cat >cases.cpp <<'END'
 #include <benchmark/benchmark.h>
+#include <random>
 void pretend(benchmark::State& state) {
   for (auto _ : state) state.SetIterationTime(SPEED * 1e-3);
 }
 void refuse(benchmark::State& state) { state.SkipWithError("no luck"); }
 BENCHMARK(pretend)->Name("f<int[2]>{a+b}(c)")->UseManualTime()->Iterations(2);
 BENCHMARK(refuse);
+void wander(benchmark::State& state) {
+  for (auto _ : state) state.SetIterationTime(1e-3 + std::random_device()() % 1000 * 1e-7);
+}
+BENCHMARK(pretend)->Name("twin")->UseManualTime()->Iterations(2);
+BENCHMARK(wander)->Name("twin")->UseManualTime()->Iterations(2);
 BENCHMARK_MAIN();
 END
 printf '[[benchmark]]\nsources = ["cases.cpp"]\ngpu = false\n' >cubench.toml
-exits 1 cubench run "${variants[@]}" -o cases --format json
+exits 1 cubench run "${variants[@]}" -o cases --budget 5s --format json
 cell cases '.[0] | (.item | startswith("f<int[2]>{a+b}(c)")) and .verdict == "slower" and (.ratio - 2 | fabs) < 1e-9'
 cell cases '.[1] | .verdict == "failed" and .note == "no luck"'
+cell cases '.[3] | (.item | endswith(" #2")) and .value > 0'

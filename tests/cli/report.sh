@@ -15,6 +15,8 @@ exits 0 cubench report good --format json --baseline clang --metric time --filte
 json '(.rows | length) == 2 and row("time"; ""; "nvcc").verdict == "faster" and .summaries[0].cases == 1'
 exits 0 cubench report good --format json --section runtime --sort value
 json '.rows[0].item | startswith("op5")'
+exits 0 cubench report good --format json --metric regs
+json '[.rows[].metric] | unique == ["registers"]'
 exits 2 cubench report good --metric regsters
 holds stderr "did you mean registers"
 

@@ -7,14 +7,18 @@
 #include "analyze/gates.hpp"
 #include "base/error.hpp"
 #include "compare/results.hpp"
+#include "compile/fetch.hpp"
+#include "compile/view.hpp"
 #include "config/config.hpp"
 #include "explain/profile.hpp"
 #include "inspect/kernel_name.hpp"
+#include "inspect/linking.hpp"
 #include "inspect/module.hpp"
 #include "inspect/ptx_features.hpp"
 #include "measure/program_output.hpp"
 #include "measure/protocol.hpp"
 #include "measure/trace.hpp"
+#include "slurm/commands.hpp"
 #include "store/json.hpp"
 #include "toolchain/describe.hpp"
 #include "toolchain/invoke.hpp"
@@ -30,13 +34,15 @@ inline void read_ptx(const std::string& text) {
   for (const auto& [name, kernel] : ptx_kernels(text)) {
     ptx_features(kernel);
     ptx_block_size(kernel);
-    normal_ptx(kernel, text);
+    ptx_calls(kernel);
+    normal_ptx(kernel, ptx_sources(text));
   }
+  ptx_functions(text);
 }
 
 inline void read_sass(const std::string& text) {
   Kernel kernel;
-  for (const auto& [name, listing] : parse_sass(text)) summarize_sass(listing, kernel);
+  for (const auto& [name, function] : sass_functions(text)) summarize_sass(sass_listing(function), kernel);
 }
 
 inline void read_program_output(const std::string& text) {
@@ -72,6 +78,17 @@ inline const std::vector<Parser>& parsers() {
       {"=\"0\",\"a__b.sum\",\"inst\",\"1,234\"\n", [](Text text) { parse_profile(text); }},
       {R"(={"trial":{"round":1,"results":[{"status":"ok","time":1e-3,"kernels":["k"]}]}})",
        [](Text text) { parse_json<TrialLine>(text, ""); }},
+      {"=nvlink info : Function properties for 'k': (target: sm_90)\nnvlink info : used 9 registers, 0 "
+       "stack, 1 bytes smem\n",
+       [](Text text) { parse_nvlink_log(text, "sm_90"); }},
+      {"=MaxArraySize = 9\nGresTypes = gpu\na|0|TIMEOUT|TimeLimit\n",
+       [](Text text) { parse_queue(text), parse_cluster(text); }},
+      {"=--gres=ssd:1,gpu:2",
+       [](Text text) { check_sbatch_option(text), with_one_gpu(without_gpus({text})); }},
+      {"=k.cu , cicc , a , b , sm_90 , nvcc , 1.5 , ms\n\"clang\",\"a\",10,9,8\n",
+       [](Text text) { kNvcc.phases(text, {}), kClang.phases(text, {}); }},
+      {"=/usr/local/cuda/bin/nvcc -I/src/a x://u:p@h/a?t=1",
+       [](Text text) { without_credentials(moved(redirected(text, "/view"), "/src", "/copy", {})); }},
       {"tools/ptxas-13.2.log", [](Text text) { parse_ptxas_log(text); }},
       {"tools/clang-22.ptx", read_ptx},
       {"tools/nvdisasm-13.2.sass", read_sass},

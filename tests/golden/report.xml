@@ -6,10 +6,10 @@
 <system-out>clang-22 against nvcc-13.0: run time +3.1% [2.7, 3.4] over 2 common cases, 1 wrong, 1 slower, 1 same; compile time about -25% (spread ±3%, from the cache); kernels: 1 different
 Warning: clang-22 uses CUDA 12.9, nvcc-13.0 uses 13.0
 Measured on Some GPU, driver 580.1.
-clang-22: clang 22.1.0, flags '-DNAME=a b'.
+clang-22: clang 22.1.0, flags (before translation from nvcc's) '-DNAME=a b'.
 Run times are medians of 9 rounds, each a fresh process, timed by CUPTI's GPU timestamps. Their intervals all hold at once with 96% confidence.
 Compile times are medians of 3 rounds; ± is half their range.
-Changes are against nvcc-13.0; same means within ±1%.</system-out>
+Changes are against nvcc-13.0; same means an interval within ±1%, and faster or slower any other that is wholly beyond ±0.25%.</system-out>
 </testsuite>
 <testsuite name="code" tests="2" failures="0" errors="0" skipped="0">
 <testcase classname="code.scan" name="void grade&lt;float&gt;(Table const*) [nvcc-13.0]"><system-out>baseline</system-out></testcase>
@@ -17,10 +17,10 @@ Changes are against nvcc-13.0; same means within ±1%.</system-out>
 <system-out>clang-22 against nvcc-13.0: run time +3.1% [2.7, 3.4] over 2 common cases, 1 wrong, 1 slower, 1 same; compile time about -25% (spread ±3%, from the cache); kernels: 1 different
 Warning: clang-22 uses CUDA 12.9, nvcc-13.0 uses 13.0
 Measured on Some GPU, driver 580.1.
-clang-22: clang 22.1.0, flags '-DNAME=a b'.
+clang-22: clang 22.1.0, flags (before translation from nvcc's) '-DNAME=a b'.
 Run times are medians of 9 rounds, each a fresh process, timed by CUPTI's GPU timestamps. Their intervals all hold at once with 96% confidence.
 Compile times are medians of 3 rounds; ± is half their range.
-Changes are against nvcc-13.0; same means within ±1%.</system-out>
+Changes are against nvcc-13.0; same means an interval within ±1%, and faster or slower any other that is wholly beyond ±0.25%.</system-out>
 </testsuite>
 <testsuite name="runtime" tests="6" failures="1" errors="0" skipped="0">
 <testcase classname="runtime.scan" name="steady [nvcc-13.0]"><system-out>baseline; time 100 µs</system-out></testcase>
@@ -32,10 +32,10 @@ Changes are against nvcc-13.0; same means within ±1%.</system-out>
 <system-out>clang-22 against nvcc-13.0: run time +3.1% [2.7, 3.4] over 2 common cases, 1 wrong, 1 slower, 1 same; compile time about -25% (spread ±3%, from the cache); kernels: 1 different
 Warning: clang-22 uses CUDA 12.9, nvcc-13.0 uses 13.0
 Measured on Some GPU, driver 580.1.
-clang-22: clang 22.1.0, flags '-DNAME=a b'.
+clang-22: clang 22.1.0, flags (before translation from nvcc's) '-DNAME=a b'.
 Run times are medians of 9 rounds, each a fresh process, timed by CUPTI's GPU timestamps. Their intervals all hold at once with 96% confidence.
 Compile times are medians of 3 rounds; ± is half their range.
-Changes are against nvcc-13.0; same means within ±1%.</system-out>
+Changes are against nvcc-13.0; same means an interval within ±1%, and faster or slower any other that is wholly beyond ±0.25%.</system-out>
 </testsuite>
 <testsuite name="gates" tests="1" failures="1" errors="0" skipped="0">
 <testcase classname="gates" name="time&gt;3%"><failure message="--fail-on 'time&gt;3%' tripped">--fail-on 'time&gt;3%' tripped
@@ -43,9 +43,9 @@ scan slow under clang-22</failure></testcase>
 <system-out>clang-22 against nvcc-13.0: run time +3.1% [2.7, 3.4] over 2 common cases, 1 wrong, 1 slower, 1 same; compile time about -25% (spread ±3%, from the cache); kernels: 1 different
 Warning: clang-22 uses CUDA 12.9, nvcc-13.0 uses 13.0
 Measured on Some GPU, driver 580.1.
-clang-22: clang 22.1.0, flags '-DNAME=a b'.
+clang-22: clang 22.1.0, flags (before translation from nvcc's) '-DNAME=a b'.
 Run times are medians of 9 rounds, each a fresh process, timed by CUPTI's GPU timestamps. Their intervals all hold at once with 96% confidence.
 Compile times are medians of 3 rounds; ± is half their range.
-Changes are against nvcc-13.0; same means within ±1%.</system-out>
+Changes are against nvcc-13.0; same means an interval within ±1%, and faster or slower any other that is wholly beyond ±0.25%.</system-out>
 </testsuite>
 </testsuites>

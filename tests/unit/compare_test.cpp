@@ -70,6 +70,26 @@ TEST(GoogleBenchmarkFile, KeepsErrorsSkipsAggregatesAndNamesakesApart) {
   EXPECT_EQ(results.cases[4].item, "twin #2");
 }
 
+TEST(GoogleBenchmarkFile, ThreadedTimesAreNotComparedAcrossVersion19) {
+  const std::string old =
+      file_of({entry("x", "1", R"(, "threads": 4)"), entry("y", "1", R"(, "threads": 1)")});
+  const std::string now = replace_all(old, "{},", R"({"library_version": "v1.9.4"},)");
+  const Table table = compare_inputs({{"a", {}, {}, parsed(old)}, {"b", {}, {}, parsed(now)}}, {}, 0.01);
+  EXPECT_THAT(table.rows.at(1).note, HasSubstr("not comparable"));
+  EXPECT_EQ(table.rows.at(3).ratio, 1);
+}
+
+TEST(NvBenchFile, AnExceptionIsAFailureAndNoOtherTimerStandsIn) {
+  const Results results = parsed(R"({"benchmarks": [{"name": "b", "states": [
+    {"name": "n=1", "is_skipped": true, "skip_reason": "Unexpected error: illegal address"},
+    {"name": "n=2", "is_skipped": true, "skip_reason": "too large"},
+    {"name": "n=3", "summaries": [{"tag": "nv/cold/sample_size", "data": [{"name": "value", "value": "0"}]},
+      {"tag": "nv/batch/time/gpu/mean", "data": [{"name": "value", "value": "1e-5"}]}]}]}]})");
+  EXPECT_EQ(results.cases.at(0).status, Status::failed);
+  EXPECT_EQ(results.cases.at(1).status, Status::skipped);
+  EXPECT_THAT(results.cases.at(2).message, HasSubstr("throttled"));
+}
+
 TEST(ResultFile, NamesWhatIsWrong) {
   const std::string good = file_of({entry("x", "1")});
   EXPECT_THAT(error_of(""), HasSubstr("holds no JSON"));

@@ -104,7 +104,8 @@ TEST(Flags, ClangIsLikeNvccByDefault) {
 
 TEST(Flags, NvccSpellingIsTranslatedOrRefused) {
   EXPECT_THAT(command_of("clang", "22.1.0", {"-fmad=false", "-Xptxas", "-O2,-v", "-lineinfo"}),
-              HasSubstr("-Xarch_device -ffp-contract=off -Xcuda-ptxas -O2 -Xcuda-ptxas -v -Xarch_device "
+              HasSubstr("-Xarch_device -ffp-contract=off -Xcuda-ptxas --fmad=false -Xcuda-ptxas -O2 "
+                        "-Xcuda-ptxas -v -Xarch_device "
                         "-gline-tables-only"));
   EXPECT_THAT([] { command_of("clang", "22.1.0", {"--restrict"}); },
               Refuses("no equivalent of nvcc's --restrict"));

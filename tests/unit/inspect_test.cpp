@@ -22,7 +22,8 @@ using testing::Pair;
 
 TEST(PtxasLog, EachVersionGivesTheKernelsOwnFigures) {
   for (const char* version : {"12.4", "12.9", "13.2"}) {
-    const std::vector<Kernel> kernels = parse_ptxas_log(fixture(formatted("tools/ptxas-{}.log", version)));
+    std::vector<Kernel> kernels = parse_ptxas_log(fixture(formatted("tools/ptxas-{}.log", version)));
+    EXPECT_EQ(std::erase_if(kernels, std::mem_fn(&Kernel::is_function)), 1U);
     ASSERT_EQ(kernels.size(), 2U);
     EXPECT_EQ(std::tuple(kernels[0].name, kernels[0].arch, kernels[0].shared, kernels[0].stack),
               std::tuple("shares", "sm_90", 512, 0));
@@ -42,11 +43,19 @@ TEST(Ptx, FeaturesShowPrecisionWidthsAndCalls) {
   EXPECT_EQ(ptx_block_size(ptx_kernels(clang)["calls"]), 0);
 }
 
+TEST(Ptx, CallsNameTheModulesFunctions) {
+  for (const char* file : {"tools/nvcc-13.0.ptx", "tools/clang-22.ptx"}) {
+    const std::string ptx = fixture(file);
+    EXPECT_THAT(ptx_calls(ptx_kernels(ptx)["calls"]), ElementsAre(ptx_functions(ptx).begin()->first));
+  }
+  EXPECT_THAT(ptx_calls("{ call (retval0), %rd4, (param0), prototype_0; }"), ElementsAre(kIndirectCall));
+}
+
 TEST(Ptx, SpellingAndRegistersAreNoDifference) {
   EXPECT_EQ(
       unified_diff(
-          normal_ptx("k {\n\tld.global.f32 \t%f1, [%rd3]; // x\n@%p1 bra $L__BB0_2;\n}", ""),
-          normal_ptx("k {\n.reg .b32 %r<9>;\n ld.global.b32 %r7, [%rd12];\n@%p3 bra $L__BB4_1;\n}", ""), 10),
+          normal_ptx("k {\n\tld.global.f32 \t%f1, [%rd3]; // x\n@%p1 bra $L__BB0_2;\n}", {}),
+          normal_ptx("k {\n.reg .b32 %r<9>;\n ld.global.b32 %r7, [%rd12];\n@%p3 bra $L__BB4_1;\n}", {}), 10),
       "");
   EXPECT_EQ(unified_diff({{"a", ""}, {"b", ""}, {"c", ""}}, {{"a", ""}, {"x", ""}, {"c", ""}}, 10),
             "@@ -1 +1 @@\n a\n-b\n+x\n c\n");
@@ -54,7 +63,7 @@ TEST(Ptx, SpellingAndRegistersAreNoDifference) {
 
 TEST(Sass, GivesWidthsAndIgnoresRegisterNumbers) {
   Kernel kernel;
-  summarize_sass(parse_sass(fixture("tools/nvdisasm-13.2.sass")).at("shares"), kernel);
+  summarize_sass(sass_listing(sass_functions(fixture("tools/nvdisasm-13.2.sass")).at("shares")), kernel);
   EXPECT_THAT(access_widths(kernel, Access::global_load, true), ElementsAre(Pair(128, 1)));
   EXPECT_THAT(access_widths(kernel, Access::global_store, true), ElementsAre(Pair(32, 1)));
   EXPECT_EQ(normal_sass("@!P1 FFMA R12, R3.reuse, UR4, 0.5"), normal_sass("@!P0 FFMA R2, R7, UR6, 0.5"));
@@ -84,6 +93,8 @@ TEST(Occupancy, FollowsRegistersSharedMemoryAndBounds) {
   EXPECT_EQ(of("sm_90a", 128, 0, 0), 0.25);
   EXPECT_EQ(of("sm_90", 16, 48 * 1024, 128), 0.25);
   EXPECT_EQ(of("sm_75", 64, 0, 0), 1);
+  EXPECT_EQ(of("sm_75", 16, 4200 + 100, 64), 30.0 / 32);
+  EXPECT_EQ(of("sm_75", 16, 4353, 64), 28.0 / 32);  // in units of 256 B
   EXPECT_EQ(of("sm_52", 64, 0, 0), -1);
 }
 

@@ -2,6 +2,8 @@
 
 #include <csignal>
 
+#include "base/diagnosis.hpp"
+#include "base/resources.hpp"
 #include "support.hpp"
 
 namespace cubench {
@@ -65,6 +67,24 @@ TEST(Process, NamesACrashAndKeepsItsMessageText) {
   const Finished finished = run_process(shell(R"(printf 'bad \xff byte' >&2; kill -SEGV $$)"));
   EXPECT_EQ(finished.status, 128 + SIGSEGV);
   EXPECT_EQ(first_error(finished), "crashed (Segmentation fault): bad \uFFFD byte");
+}
+
+TEST(Resources, KeepToTheTightestControlGroupAboveTheProcess) {
+  const TempFolder root;
+  const auto put = [&](const char* name, const char* text) { write_file(root.path() / name, text); };
+  put("proc/meminfo", "MemTotal: 9000 kB\nMemAvailable:   8000 kB\n");
+  EXPECT_EQ(available_memory(root.path()), 8000 * 1024);
+  put("proc/self/cgroup", "0::/job/step\n");
+  put("sys/fs/cgroup/job/step/memory.max", "max\n");
+  put("sys/fs/cgroup/job/memory.max", "5000\n");
+  put("sys/fs/cgroup/job/memory.stat", "anon 1000\nfile 3000\n");
+  put("sys/fs/cgroup/job/cpu.max", "50000 100000\n");
+  EXPECT_EQ(available_memory(root.path()), 4000);
+  EXPECT_EQ(usable_cores(root.path()), 1);
+  put("proc/self/cgroup", "4:memory:/old\n1:cpu,cpuacct:/\n");
+  put("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "700\n");
+  put("sys/fs/cgroup/memory/old/memory.stat", "rss 1\ntotal_rss 200\n");
+  EXPECT_EQ(available_memory(root.path()), 500);
 }
 
 TEST(Process, TalksLineByLineAndSurvivesTheChildsEnd) {

@@ -75,7 +75,7 @@ Table example() {
   const std::string kernel = "void grade<float>(Table const*)";
   add(table, Section::code, kernel, 0, "code", "", std::nullopt);
   add(table, Section::code, kernel, 1, "code", "", std::nullopt).verdict = Verdict::different;
-  table.rows.back().note = "stack 0 → 544 B";
+  table.rows.back().brief = table.rows.back().note = "stack 0 → 544 B";
   for (size_t variant = 0; variant < 2; ++variant)
     add(table, Section::code, kernel, variant, "stack", "B", 544 * variant);
   add_case(table, "steady", 1.001, Verdict::same);

@@ -31,8 +31,15 @@ TEST(Slurm, OptionsThatOnlyResembleOursPass) {
     EXPECT_NO_THROW(check_sbatch_option(option)) << option;
   EXPECT_THAT([] { check_sbatch_option("--out=x"); }, Refuses("--output"));
   EXPECT_THAT([] { check_sbatch_option("--qos=a\n--wrap=b"); }, Refuses("one long option"));
-  EXPECT_TRUE(asks_for_gpus({"--qos=high", "--gpus-per-node=2"}));
-  EXPECT_FALSE(asks_for_gpus({"--gres-flags=enforce-binding"}));
+}
+
+TEST(Slurm, OnlyARequestForGpusStandsForOurs) {
+  EXPECT_THAT(with_one_gpu({"--gpus-per-node=2"}), ElementsAre("--gpus-per-node=2"));
+  EXPECT_THAT(with_one_gpu({"--gres=ssd:1,gpu:h100:2"}), ElementsAre("--gres=ssd:1,gpu:h100:2"));
+  EXPECT_EQ(with_one_gpu({"--gres-flags=enforce-binding", "--tres-per-task=cpu=4"}).back(), "--gres=gpu:1");
+  EXPECT_EQ(with_one_gpu({"--gres=lscratch:10"}).back(), "--gres=gpu:1,lscratch:10");
+  EXPECT_THAT(without_gpus({"--gres=ssd:1,gpu:2", "--gpus=1", "--exclusive", "--comment=gpu"}),
+              ElementsAre("--gres=ssd:1", "--exclusive", "--comment=gpu"));
 }
 
 TEST(Slurm, EachBenchmarkIsInOneShard) {

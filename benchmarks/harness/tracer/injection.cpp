@@ -93,8 +93,9 @@ bool waits(const char* function) {
 
 // The runtime and the driver number these errors alike.
 bool is_fault(int status) {
-  return status == CUDA_ERROR_ILLEGAL_ADDRESS || status == CUDA_ERROR_LAUNCH_TIMEOUT ||
-         status == CUDA_ERROR_ASSERT ||
+  constexpr int kTensorMemoryLeak = 721;  // CUDA 12.4 has no name for it
+  return status == kTensorMemoryLeak || status == CUDA_ERROR_ILLEGAL_ADDRESS ||
+         status == CUDA_ERROR_LAUNCH_TIMEOUT || status == CUDA_ERROR_ASSERT ||
          (status >= CUDA_ERROR_HARDWARE_STACK_ERROR && status <= CUDA_ERROR_LAUNCH_FAILED);
 }
 

@@ -1,0 +1,20 @@
+// Why a tool failed, from how it ended and what it printed.
+#pragma once
+
+#include "base/process.hpp"
+
+namespace cubench {
+
+// The line that best says why: its first error, else its last words, else how it ended.
+std::string first_error(const Finished& finished);
+
+// Whether it, or a tool that it started, ran out of memory.
+bool was_starved(const Finished& finished);
+
+// A full disk is no fault of the tool's, so it must not become a result. `folder` is where the tool wrote.
+void stop_if_disk_is_full(const Finished& finished, const Path& folder);
+
+// Without the escape sequences that colour it.
+std::string without_colour(std::string_view text);
+
+}  // namespace cubench

@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# A kernel's figures and verdict take in the functions that it calls, wherever those are compiled.
+source "$(dirname "$0")/lib.sh"
+needs_toolchain clang-22
+
+cat >heavy.cu <<'CUDA'
+__device__ __noinline__ float heavy(float* p, int n) {
+  float a[48];
+#pragma unroll
+  for (int i = 0; i < 48; ++i) a[i] = p[i * n + threadIdx.x];
+  for (int j = 0; j < n; ++j) {
+#pragma unroll
+    for (int i = 0; i < 48; ++i) a[i] = a[i] * a[(i + 7) % 48] + p[j];
+  }
+  float sum = 0;
+#pragma unroll
+  for (int i = 0; i < 48; ++i) sum += a[i];
+  return sum / p[0];
+}
+CUDA
+cat >main.cu <<'CUDA'
+__device__ float heavy(float* p, int n);
+__shared__ float tile[256];
+__global__ void caller(float* p, int n) { p[0] = heavy(p, n); }
+__global__ void sharer(float* p) { tile[threadIdx.x] = p[1]; __syncthreads(); p[0] = tile[int(p[2])]; }
+int main() { caller<<<1, 1>>>(nullptr, 0); sharer<<<1, 1>>>(nullptr); }
+CUDA
+
+cat heavy.cu main.cu | sed '$d' >one.cu
+exits 1 build_once one.cu -t a=nvcc -t 'b=nvcc -maxrregcount=32' -t 'c=nvcc -rdc=true -maxrregcount=32' --fail-on 'spill_stores>0'
+json '[row("spill_stores"; ("^caller", "^sharer"); ("a", "b", "c")).value > 0] | map(select(.)) | length == 2'
+json 'row("spill_stores"; "^caller"; "b").value > 0 and row("occupancy"; "^caller"; "c").value == null'
+json '.warnings | any(test("under c: its separable code was not linked"))'
+
+mkdir project && cp heavy.cu main.cu project/
+printf 'main: heavy.cu main.cu\n\tnvcc -dc heavy.cu main.cu\n\tnvcc heavy.o main.o -o main\n' >project/Makefile
+printf '[[benchmark]]\nsources = ["heavy.cu", "main.cu"]\nseparable = true\n' >cubench.toml
+linked_figures() {
+  json '[.rows[] | select(.metric == "registers" and (.item | test("^caller"))).value > 48] | length > 1 and all'
+  json '[.rows[] | select(.metric == "shared" and (.item | test("^sharer"))).value] | unique == [1024]'
+  json '([.rows[].item] | any(test("^heavy\\(")) | not) and (.warnings | any(test("not linked")) | not)'
+}
+for cached in no yes; do
+  exits 0 build_once -t a=nvcc-13.0 -t 'b=nvcc-13.0 --prec-div=false' --arch sm_80
+  linked_figures
+  json "[row(\"code\"; (\"^caller.*sm_90\", \"^sharer.*sm_90\"); \"b\").verdict] == [\"different\", \"identical\"] # $cached"
+done
+exits 0 build_once project -t a=nvcc-13.0 -t b=clang-22
+linked_figures
