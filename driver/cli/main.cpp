@@ -1,12 +1,13 @@
 #include "base/interrupt.hpp"
 #include "base/janitor.hpp"
+#include "base/process.hpp"
 #include "base/progress.hpp"
 #include "cli/commands.hpp"
 #include "compile/wrapper.hpp"
 #include "slurm/shard.hpp"
 #include "toolchain/environment.hpp"
-#include "toolchain/invoke.hpp"
 #include "toolchain/libraries.hpp"
+#include "toolchain/ptxas.hpp"
 
 namespace {
 

@@ -59,6 +59,15 @@ Strings benchmark_library_flags(const Toolchain& toolchain) {
           "-Wl,--allow-shlib-undefined", "-ldl"};
 }
 
+// As Google Benchmark's -lbenchmark_main and NVBench's main.cu.o bring one.
+bool links_a_main(const Benchmark& benchmark) {
+  return std::ranges::any_of(benchmark.flags, [&](const std::string& flag) {
+    const std::optional<ElfFile> object = ElfFile::open(fs::absolute(flag, source_folder(benchmark)));
+    return object ? has(object->symbols().defined, "main")
+                  : flag.ends_with("_main") || flag.ends_with("main.a");
+  });
+}
+
 class SourceBuilder {
  public:
   explicit SourceBuilder(const BuildJob& job)
@@ -184,11 +193,7 @@ class SourceBuilder {
       cell.has_main = cell.has_main || has(symbols.defined, "main") || (task.ok() && !object);
       append(undefined, symbols.undefined);
     }
-    const bool library_has_main =
-        std::any_of(benchmark.flags.begin(), benchmark.flags.end(), [](const std::string& flag) {
-          return flag.ends_with("_main") || flag.ends_with("main.a") || flag.ends_with("main.o");
-        });
-    if (!cell.has_main && cell.runtime == nullptr && !library_has_main) return;
+    if (!cell.has_main && cell.runtime == nullptr && !links_a_main(benchmark)) return;
     if (cell.runtime != nullptr) words.push_back(cell.runtime->output.string());
     Strings libraries = implied_libraries(undefined);
     if (cell.runtime != nullptr) append(libraries, benchmark_library_flags(toolchain));

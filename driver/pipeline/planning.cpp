@@ -10,6 +10,7 @@
 #include "measure/machine.hpp"
 #include "toolchain/environment.hpp"
 #include "toolchain/resolve.hpp"
+#include "toolchain/variant.hpp"
 
 namespace cubench {
 namespace {

@@ -65,6 +65,8 @@ struct Layout {
 // A line for each variant, where sentences for them all would fill the screen.
 Grid summary_grid(const std::vector<Summary>& summaries, const std::string& baseline_name);
 
+void drop_empty_columns(Grid& grid);
+
 // Empty for a null row.
 Cell change_cell(const Row* row);
 Cell verdict_cell(const Row* row);

@@ -93,19 +93,6 @@ std::string without_long_parameters(const std::string& name) {
   return name;
 }
 
-void drop_empty_columns(Grid& grid) {
-  for (size_t i = grid.columns.size(); i-- > 0;) {
-    const auto fills = [&](const Block& block) {
-      return std::ranges::any_of(block.lines, [&](const Line& line) { return !line.cells[i].text.empty(); });
-    };
-    if (std::ranges::any_of(grid.blocks, fills)) continue;
-    grid.columns.erase(grid.columns.begin() + i);
-    for (Block& block : grid.blocks) {
-      for (Line& line : block.lines) line.cells.erase(line.cells.begin() + i);
-    }
-  }
-}
-
 class GridMaker {
  public:
   GridMaker(const GridSpec& spec, const Table& table, const Layout& layout)
@@ -269,6 +256,19 @@ class GridMaker {
 
 }  // namespace
 
+void drop_empty_columns(Grid& grid) {
+  for (size_t i = grid.columns.size(); i-- > 0;) {
+    const auto fills = [&](const Block& block) {
+      return std::ranges::any_of(block.lines, [&](const Line& line) { return !line.cells[i].text.empty(); });
+    };
+    if (std::ranges::any_of(grid.blocks, fills)) continue;
+    grid.columns.erase(grid.columns.begin() + i);
+    for (Block& block : grid.blocks) {
+      for (Line& line : block.lines) line.cells.erase(line.cells.begin() + i);
+    }
+  }
+}
+
 std::string metric_titled(const std::string& title) {
   for (const GridSpec& spec : grid_specs()) {
     const auto column = std::ranges::find(spec.metrics, title, &Column::title);
@@ -285,40 +285,6 @@ Cell change_cell(const Row* row) {
 
 Cell verdict_cell(const Row* row) {
   return row != nullptr ? Cell{std::string(name_of(row->verdict)), {}, row->verdict} : Cell{};
-}
-
-Grid summary_grid(const std::vector<Summary>& summaries, const std::string& baseline_name) {
-  using enum Verdict;
-  constexpr std::array kCounted{slower, faster, same, undecided, wrong, failed, skipped};
-  const auto count_cell = [](size_t count, Verdict verdict) {
-    return count > 0 ? Cell{std::to_string(count), static_cast<double>(count), verdict} : Cell{};
-  };
-  Grid grid{"summary", "Summary", "variant", {{"run time", "time"}}, {}, {}};
-  for (const Verdict verdict : kCounted) grid.columns.push_back({std::string(name_of(verdict)), "cases"});
-  grid.columns.insert(grid.columns.end(), {{"compile", "cpu_time"}, {"kernels", "code"}});
-  for (Summary summary : summaries) {
-    const std::string change = summary.ratio ? change_text(*summary.ratio, summary.low, summary.high) : "";
-    Line line{summary.variant, {{summary.ratio && !summary.low ? "≈" + change : change, summary.ratio}}};
-    for (const Verdict verdict : kCounted)
-      line.cells.push_back(count_cell(summary.verdicts[verdict], verdict));
-    line.cells.push_back({summary.compile_ratio ? "≈" + change_text(*summary.compile_ratio, {}, {}) : "",
-                          summary.compile_ratio});
-    line.cells.push_back(count_cell(summary.kernels[different], none));
-    if (summary.failed_compiles > 0) line.note = counted(summary.failed_compiles, "build step") + " failed";
-    if (summary.variant != baseline_name) grid.blocks.push_back({"", {line}, true});
-  }
-  drop_empty_columns(grid);
-  Strings meanings;
-  for (const Column& column : grid.columns) {
-    if (column.metric == "time")
-      meanings.push_back("run time: the geometric mean over " + counted(summaries[0].cases, "common case"));
-    if (column.metric == "code") meanings.emplace_back("kernels: those with different code");
-    if (column.metric != "cpu_time") continue;
-    const bool cached = std::ranges::any_of(summaries, &Summary::cached);
-    meanings.push_back(formatted("compile: an estimate of CPU time{}", cached ? ", from the cache" : ""));
-  }
-  if (!meanings.empty()) grid.remarks.push_back(join(meanings, "; "));
-  return grid;
 }
 
 std::vector<Grid> grids_of(const Table& table, const Layout& layout) {

@@ -10,6 +10,7 @@
 #include "store/json.hpp"
 #include "store/run_folder.hpp"
 #include "toolchain/resolve.hpp"
+#include "toolchain/variant.hpp"
 
 namespace cubench {
 namespace {

@@ -38,7 +38,4 @@ Invocation invoke_linker(const Toolchain& toolchain, const Flags& flags, const P
 // The prerequisites in a Makefile rule that a compiler or linker wrote.
 Strings parse_dependencies(std::string_view rule);
 
-// The program's job when it is called as ptxas. Returns the exit status.
-int stand_in_for_ptxas(Strings arguments);
-
 }  // namespace cubench

@@ -14,7 +14,4 @@ std::vector<Toolchain> resolve_variants(std::vector<VariantSpec> specs, const St
 // Every nvcc, then every clang on every toolkit, probed.
 std::vector<Toolchain> all_toolchains(const Inventory& inventory);
 
-// What the run records of it.
-Variant describe_variant(const Toolchain& toolchain);
-
 }  // namespace cubench

@@ -87,3 +87,10 @@ exits 1 cubench run "${variants[@]}" -o cases --budget 5s --format json
 cell cases '.[0] | (.item | startswith("f<int[2]>{a+b}(c)")) and .verdict == "slower" and (.ratio - 2 | fabs) < 1e-9'
 cell cases '.[1] | .verdict == "failed" and .note == "no luck"'
 cell cases '.[3] | (.item | endswith(" #2")) and .value > 0'
+
+# A main may come from an object among the flags, as NVBench's does.
+echo 'int work(void); int main(void) { return work(); }' | cc -x c -c - -o entry.o
+echo 'int work(void) { return 0; }' >work.c
+printf '[[benchmark]]\nsources = "work.c"\nflags = "entry.o"\ngpu = false\n' >cubench.toml
+exits 0 cubench run "${variants[@]}" --threshold 90% --format json
+cell work '.[0].value > 0'

@@ -12,6 +12,12 @@ json 'row("time"; "impossible"; "b").note | test("beyond this card")'
 json 'row("time"; "sound"; "b").verdict == "same"'
 json '[.rows[] | select(.metric == "time" and .variant == "a") | .value > 0] == [true, true, true, true, true]'
 
+# By itself, as a Google Benchmark program, it gets past a first case that has no time.
+exits 1 out/bin/0000-001/program --benchmark_format=csv --cubench_launches=3 \
+  --cubench_case="$(out/bin/0000-001/program --cubench_list | grep unwritten)" \
+  --cubench_case="$(out/bin/0000-001/program --cubench_list | grep sound)"
+grep -qE '^"sound[^"]*",3,[0-9]' stdout || fail "the second case has no time"
+
 # Without CUPTI, all variants are timed by events.
 rm -r out/lib/tracer
 exits 0 cubench measure out --restart --filter sound --threshold 10%

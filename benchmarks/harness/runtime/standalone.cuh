@@ -52,13 +52,14 @@ void report_stop(State& state, const Outcome& outcome) {
   state.SkipWithError(message.c_str());  // NOLINT(readability-redundant-string-cstr): 1.7 takes a C string
 }
 
-// `every_rate` keeps the rates that are zero: Google Benchmark's CSV aborts on a counter that its first case
-// lacked.
-inline void report_times(benchmark::State& state, const Outcome& outcome, bool every_rate) {
+// Google Benchmark's CSV aborts on a counter that its first case lacked, and a case with no time has none.
+enum class Rates { known, all, none };
+
+inline void report_times(benchmark::State& state, const Outcome& outcome, Rates rates) {
   size_t launch = 0;
   while (state.KeepRunning()) state.SetIterationTime(outcome.seconds[launch++]);
   const auto add_rate = [&](const char* name, double amount) {
-    if (amount > 0 || every_rate)
+    if (rates == Rates::all || (rates == Rates::known && amount > 0))
       state.counters[name] = {amount, benchmark::Counter::kIsIterationInvariantRate};
   };
   add_rate("bytes_per_second", outcome.bytes);
@@ -94,6 +95,7 @@ inline int run_standalone(int argc, char** argv) {
   std::optional<Bench> bench;  // made by the first case, so that listing needs no GPU
   std::random_device seeds;
   bool all_right = true;
+  Rates rates = Rates::known;
   for (const Entry& entry : chosen) {
     const auto run = [&](benchmark::State& state) {
       Outcome outcome;
@@ -105,8 +107,9 @@ inline int run_standalone(int argc, char** argv) {
         outcome.message = stop.what();
       }
       all_right = all_right && (outcome.status == Status::ok || outcome.status == Status::skipped);
+      if (csv && rates == Rates::known) rates = outcome.status == Status::ok ? Rates::all : Rates::none;
       if (outcome.status == Status::ok) {
-        report_times(state, outcome, csv);
+        report_times(state, outcome, rates);
       } else {
         report_stop(state, outcome);
       }

@@ -1,0 +1,74 @@
+#include "toolchain/variant.hpp"
+
+#include "base/error.hpp"
+#include "toolchain/family.hpp"
+
+namespace cubench {
+
+void settle_flags(VariantSpec& spec) {
+  Strings words;
+  bool changed = false;
+  for (Flag flag : parse_flags(spec.flags, Origin::variant, fs::current_path())) {
+    const bool is_path = flag.rule != nullptr && flag.rule->value == "paths";
+    if (flag.is("--compiler-bindir")) {
+      spec.host_compiler = is_folder(flag.value) ? flag.value + "/g++" : flag.value;
+      changed = true;
+      continue;
+    }
+    if (flag.step() == Step::driver) {
+      bad_input(
+          "variant {}: cubench sets {} itself; use --arch, or name the toolkit as in clang-22+cuda-12.9",
+          spec.toolchain, flag.name);
+    }
+    if (flag.is_file() && !is_file(flag.name)) {
+      bad_input("variant {}: {} is neither a flag nor a file; each variant needs its own -t", spec.toolchain,
+                flag.name);
+    }
+    std::string& path = is_path ? flag.value : flag.name;
+    if ((is_path || flag.is_file()) && Path(path).is_relative() && fs::exists(path)) {
+      path = real_path(path).string();
+      changed = true;
+    }
+    append(words, nvcc_spelling(flag));
+  }
+  if (changed) spec.flags = words;
+}
+
+Variant describe_variant(const Toolchain& toolchain) {
+  Variant variant;
+  variant.name = toolchain.spec.name;
+  variant.compiler = toolchain.compiler.name;
+  variant.version = toolchain.compiler.version;
+  variant.toolkit = toolchain.toolkit.version;
+  variant.ptxas_version = toolchain.ptxas.version;
+  variant.host_compiler = trim(toolchain.host.name + " " + toolchain.host.version);
+  variant.cxx_library = toolchain.probe.cxx_library;
+  variant.cub_version = toolchain.probe.cub_version;
+  variant.flags = toolchain.spec.flags;
+
+  const Flags flags = effective_flags(toolchain, {});
+  for (const Flag& flag : flags) {
+    if (flag.origin == Origin::defaults) variant.defaults.push_back(join(nvcc_spelling(flag), "="));
+  }
+  try {
+    variant.notes = family_of(toolchain).caveats(toolchain, flags);
+  } catch (const Error& error) {
+    bad_input("variant {}: {}; give it to the nvcc variant alone", variant.name, error.what());
+  }
+  const bool chose_sqrt = std::any_of(flags.begin(), flags.end(), [](const Flag& flag) {
+    return flag.origin == Origin::variant &&
+           (flag.is("--prec-sqrt") || (flag.rule != nullptr && !flag.rule->cancels.empty()));
+  });
+  if (toolchain.probe.error.empty() && !toolchain.probe.ieee_sqrt && !chose_sqrt) {
+    variant.notes.emplace_back("its sqrtf is approximate, where nvcc's is IEEE");
+  }
+  for (const auto& [name, value] : toolchain.spec.env) {
+    if (name.ends_with("_FLAGS")) variant.notes.push_back(formatted("built with {}={}", name, value));
+  }
+  variant.spec = toolchain.spec;
+  variant.spec.toolchain = with_tilde(toolchain.compiler.path);
+  if (variant.compiler != "nvcc") variant.spec.toolchain += "+" + with_tilde(toolchain.toolkit.nvcc);
+  return variant;
+}
+
+}  // namespace cubench

@@ -1,0 +1,14 @@
+// A variant's flags, as they are taken in and as the run records them.
+#pragma once
+
+#include "model/toolchain.hpp"
+
+namespace cubench {
+
+// Takes the host compiler out of the flags, and pins their relative paths, since compilers run elsewhere.
+void settle_flags(VariantSpec& spec);
+
+// With the versions of its parts, its default flags, and where it is not like for like.
+Variant describe_variant(const Toolchain& toolchain);
+
+}  // namespace cubench
