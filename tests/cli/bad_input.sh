@@ -29,6 +29,12 @@ refuses "typo.toml:3: sorces is not a key here; did you mean sources?" run typo.
 : >empty.toml && refuses "empty.toml is empty" run empty.toml
 printf '[[benchmark]]\nsources = ["gone.cu"]\n' >gone.toml
 refuses "there is no gone.cu" run gone.toml
+truncate -s 9M large.toml && refuses "larger than the limit of 8 MiB" run large.toml
+{ printf 'arch = ' && printf '[%.0s' {1..300}; } >deep.toml && refuses "depth" run deep.toml
+{ printf '[[variant]]\ntoolchain = "nvcc"\n%.0s' {1..257} && printf '[[benchmark]]\nsources = "k.cu"\n'; } >wide.toml
+refuses "at most 256 variants" run wide.toml
+printf '[[benchmark]]\nname = "b%d"\nsources = "k.cu"\n' {1..400} >>wide.toml
+refuses "past the limit of 100000 builds" run wide.toml
 # shellcheck disable=SC2016 # nvcc's shell must never see it
 cp k.cu '$(touch hacked).cu' && refuses "rename it" build '$(touch hacked).cu'
 

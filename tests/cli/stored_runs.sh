@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A run of format 1, measured on an H100, opens whole; the README's table is that of the published run.
+# A run of format 1, measured on an H100, opens whole; the manual's tables are those of the published run.
 source "$(dirname "$0")/lib.sh"
 
 exits 0 cubench report "$fixtures/format-1" --format json
