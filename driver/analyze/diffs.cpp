@@ -14,33 +14,47 @@
 namespace cubench {
 namespace {
 
-// The edits as ' ', '-' and '+', by the longest common subsequence. Beyond the size that a table can hold,
-// both sides are cut in half.
-void find_edits(std::span<const int> a, std::span<const int> b, std::string& edits) {
-  constexpr size_t kMostCells = 16'000'000;
-  const size_t width = b.size() + 1;
-  if ((a.size() + 1) * width > kMostCells) {
-    find_edits(a.first(a.size() / 2), b.first(b.size() / 2), edits);
-    find_edits(a.subspan(a.size() / 2), b.subspan(b.size() / 2), edits);
-    return;
-  }
-  std::vector<std::uint16_t> common((a.size() + 1) * width);
-  for (size_t i = a.size(); i-- > 0;) {
-    for (size_t j = b.size(); j-- > 0;) {
-      const size_t at = (i * width) + j;
-      common[at] = a[i] == b[j] ? common[at + width + 1] + 1 : std::max(common[at + width], common[at + 1]);
+using Bits = std::vector<std::uint64_t>;
+
+// The table of longest common subsequences, a bit for each cell. In row i, bit j is set if b[j]
+// adds nothing to what b before it has in common with the first i of a.
+std::vector<Bits> common_subsequences(std::span<const int> a, std::span<const int> b) {
+  const size_t words = (b.size() + 63) / 64;
+  std::unordered_map<int, Bits> places;
+  for (size_t j = 0; j < b.size(); ++j)
+    places.try_emplace(b[j], words).first->second[j / 64] |= std::uint64_t{1} << (j % 64);
+  std::vector<Bits> rows{Bits(words, ~std::uint64_t{0})};
+  for (const int line : a) {
+    Bits row = rows.back();
+    const auto found = places.find(line);
+    bool carry = false;
+    for (size_t w = 0; found != places.end() && w < words; ++w) {
+      const std::uint64_t matches = found->second[w];
+      const std::uint64_t sum = row[w] + (row[w] & matches) + (carry ? 1 : 0);
+      carry = sum < row[w] || (carry && sum == row[w]);
+      row[w] = sum | (row[w] & ~matches);
     }
+    rows.push_back(std::move(row));
   }
-  for (size_t i = 0, j = 0; i < a.size() || j < b.size();) {
-    const size_t at = (i * width) + j;
-    const bool both = i < a.size() && j < b.size();
-    const char edit = both && a[i] == b[j]                                              ? ' '
-                      : j == b.size() || (both && common[at + width] >= common[at + 1]) ? '-'
-                                                                                        : '+';
-    edits += edit;
-    i += edit != '+' ? 1 : 0;
-    j += edit != '-' ? 1 : 0;
+  return rows;
+}
+
+// The edits as ' ', '-' and '+'. Beyond the size that a table can hold, both sides are cut in half.
+std::string find_edits(std::span<const int> a, std::span<const int> b) {
+  constexpr size_t kMostCells = 256'000'000;
+  if (std::max(a.size(), b.size()) * b.size() > kMostCells) {
+    return find_edits(a.first(a.size() / 2), b.first(b.size() / 2)) +
+           find_edits(a.subspan(a.size() / 2), b.subspan(b.size() / 2));
   }
+  const std::vector<Bits> rows = common_subsequences(a, b);
+  std::string edits;
+  for (size_t i = a.size(), j = b.size(); i > 0 || j > 0;) {
+    const bool adds_nothing = j > 0 && (rows[i][(j - 1) / 64] >> ((j - 1) % 64) & 1) != 0;
+    edits += i > 0 && j > 0 && a[i - 1] == b[j - 1] ? ' ' : adds_nothing ? '+' : '-';
+    i -= edits.back() != '+' ? 1 : 0;
+    j -= edits.back() != '-' ? 1 : 0;
+  }
+  return {edits.rbegin(), edits.rend()};
 }
 
 std::string edits_between(const Listing& before, const Listing& after) {
@@ -52,9 +66,7 @@ std::string edits_between(const Listing& before, const Listing& after) {
     return lines;
   };
   const std::vector<int> a = numbered(before);
-  std::string edits;
-  find_edits(a, numbered(after), edits);
-  return edits;
+  return find_edits(a, numbered(after));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <rapidcheck.h>
 
 #include "../fuzz/parsers.hpp"
+#include "analyze/diffs.hpp"
 #include "support.hpp"
 
 namespace cubench {
@@ -47,6 +48,28 @@ TEST(Property, CutTextStaysValid) {
     const size_t limit = below(40) + 3;
     const std::string cut = shortened(any_text(), limit);
     RC_ASSERT(cut.size() <= limit && valid_utf8(cut) == cut);
+  }));
+}
+
+TEST(Property, ADiffHasTheFewestEdits) {
+  EXPECT_TRUE(rc::check([] {
+    std::array<Listing, 2> sides{Listing(below(200)), Listing(below(200))};
+    for (Listing& side : sides) {
+      for (CodeLine& line : side) line.text = std::to_string(below(5));
+    }
+    std::vector<size_t> common(sides[1].size() + 1);
+    for (const CodeLine& line : sides[0]) {
+      const std::vector<size_t> above = common;
+      for (size_t j = 1; j < common.size(); ++j)
+        common[j] = line.text == sides[1][j - 1].text ? above[j - 1] + 1 : std::max(above[j], common[j - 1]);
+    }
+    const Strings lines = split(unified_diff(sides[0], sides[1], SIZE_MAX), '\n');
+    const auto marked = [&](char mark) {
+      return static_cast<size_t>(
+          std::ranges::count(lines, mark, [](const std::string& line) { return line[0]; }));
+    };
+    RC_ASSERT(marked('-') == sides[0].size() - common.back() &&
+              marked('+') == sides[1].size() - common.back());
   }));
 }
 
