@@ -38,7 +38,7 @@ std::string stack_reason(const Kernel& smaller, const Kernel& larger, bool grew)
 }
 
 void add_memory_causes(const Kernel& before, const Kernel& after, Strings& causes) {
-  if (before.stack != after.stack) {
+  if (before.stack != after.stack && !before.awaits_link() && !after.awaits_link()) {
     const bool grew = after.stack > before.stack;
     causes.push_back(formatted("stack {} → {} B{}", before.stack, after.stack,
                                stack_reason(grew ? before : after, grew ? after : before, grew)));
@@ -104,11 +104,15 @@ std::map<int, int> access_widths(const Kernel& kernel, Access access, bool disas
   return widths;
 }
 
+bool are_counted_alike(const Kernel& one, const Kernel& other) {
+  const auto stands_alone = [](const Kernel& kernel) {
+    return !kernel.ptx.contains("call") && !kernel.separable && kernel.callees_hash.empty();
+  };
+  return one.counted_alone == other.counted_alone || (stands_alone(one) && stands_alone(other));
+}
+
 Verdict compare_code(const Kernel& baseline, const Kernel& kernel) {
-  // A source that `explain` compiles alone lacks the functions of the others.
-  if (!baseline.callees_hash.empty() && !kernel.callees_hash.empty() &&
-      baseline.callees_hash != kernel.callees_hash)
-    return Verdict::different;
+  if (baseline.callees_hash != kernel.callees_hash) return Verdict::different;
   if (baseline.bytes_hash == kernel.bytes_hash) return Verdict::identical;
   const bool same_instructions = baseline.unscheduled_hash == kernel.unscheduled_hash ||
                                  (!kernel.sass_hash.empty() && baseline.sass_hash == kernel.sass_hash);

@@ -5,6 +5,11 @@
 
 namespace cubench {
 
+// False for a kernel with callees where only one side's figures leave those out.
+bool are_counted_alike(const Kernel& one, const Kernel& other);
+constexpr const char* kCountedOtherwise =
+    "cubench 0.1.0 left out the functions that it calls; build that run again";
+
 // identical, rescheduled or different.
 Verdict compare_code(const Kernel& baseline, const Kernel& kernel);
 

@@ -18,8 +18,13 @@ std::optional<double> field(const Kernel& kernel) {
   return kernel.*Field;
 }
 
-constexpr std::array<Metric, 7> kMetrics{{{"registers", "", field<&Kernel::registers>},
-                                          {"stack", "B", field<&Kernel::stack>},
+template <int Kernel::* Field>
+std::optional<double> linked_field(const Kernel& kernel) {
+  return kernel.awaits_link() ? std::nullopt : field<Field>(kernel);
+}
+
+constexpr std::array<Metric, 7> kMetrics{{{"registers", "", linked_field<&Kernel::registers>},
+                                          {"stack", "B", linked_field<&Kernel::stack>},
                                           {"spill_stores", "B", field<&Kernel::spill_stores>},
                                           {"spill_loads", "B", field<&Kernel::spill_loads>},
                                           {"shared", "B", field<&Kernel::shared>},
@@ -36,6 +41,9 @@ void judge_code(Row& row, const KernelGroup& group, size_t variant, size_t basel
     row.verdict = Verdict::baseline;
   } else if (base == nullptr) {
     row.note = "the baseline has no such kernel";
+  } else if (!are_counted_alike(*base, *kernel)) {
+    row.verdict = Verdict::skipped;
+    row.note = kCountedOtherwise;
   } else {
     row.verdict = compare_code(*base, *kernel);
     row.note = describe_change(*base, *kernel);
@@ -73,14 +81,17 @@ void add_code_rows(const Run& run, size_t benchmark, const std::vector<KernelGro
     }
     for (const Metric& metric : kMetrics) {
       for (size_t variant = 0; variant < group.kernels.size(); ++variant) {
-        if (group.kernels[variant] == nullptr) continue;
+        const Kernel* base = group.kernels[baseline];
+        if (group.kernels[variant] == nullptr ||
+            (base != nullptr && !are_counted_alike(*base, *group.kernels[variant])))
+          continue;
         Row& row = add(variant, metric.name);
         row.unit = metric.unit;
         row.value = metric.read(*group.kernels[variant]);
         if (variant == baseline) {
           row.verdict = Verdict::baseline;
-        } else if (group.kernels[baseline] != nullptr) {
-          compare_exactly(row, metric.read(*group.kernels[baseline]));
+        } else if (base != nullptr) {
+          compare_exactly(row, metric.read(*base));
         }
       }
     }

@@ -36,7 +36,7 @@ std::string first_error(const Finished& finished) {
 // way.
 bool was_starved(const Finished& finished) {
   static const Pattern words(
-      R"((?i)\bKilled\b|\bsignal 9\b|\] Error 137$|out of memory|memory exhausted|bad_alloc|cannot allocate memory|memory allocation failure)");
+      R"(\bKilled\b|\bsignal 9\b|\] Error 137$|(?i)^[^"\n]*(out of memory|memory exhausted|bad_alloc'|cannot allocate memory|memory allocation failure))");
   return finished.ending == Ending::out_of_memory || finished.status == 128 + SIGKILL ||
          (!finished.ok() && words.found_in(finished.errors));
 }
@@ -44,7 +44,7 @@ bool was_starved(const Finished& finished) {
 // Compilers blame a full disk on all kinds of things, and have removed their files by the time they end.
 void stop_if_disk_is_full(const Finished& finished, const Path& folder) {
   constexpr size_t kRoomToCompile = 64 * kMebibyte;
-  static const Pattern words("No space left on device|Disk quota exceeded");
+  static const Pattern words(R"(: (No space left on device|Disk quota exceeded)'?$)");
   if (finished.ok()) return;
   boost::system::error_code error;
   const fs::space_info space = fs::space(folder, error);

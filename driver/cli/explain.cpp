@@ -38,6 +38,8 @@ std::string unless_unable(const char* what, Step step) {
 }
 
 std::string diffs(const Subject& subject, const Given& given) {
+  if (subject.differs_only_in_callees())
+    return "\nNo diff: its own code is the same, and a function that it calls differs.\n";
   // Source lines come from building again with -lineinfo, and only if that gives the very same code.
   std::array<Path, 2> folders{subject.run.folder, subject.run.folder};
   std::array<const Kernel*, 2> kernels{&subject.before(), &subject.after()};

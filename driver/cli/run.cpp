@@ -44,7 +44,9 @@ Exit build_then(const Given& given, bool measure) {
     return Exit::fine;
   }
   const Claim claim(given.building.folder, planned.plan, [&](const Path& folder) {
-    return !slurm && !stage_on_slurm(folder) && was_begun_here(load_run(folder));
+    const Run earlier = load_run(folder);
+    return !slurm && !stage_on_slurm(folder) && (measure || earlier.trials.empty()) &&
+           was_begun_here(earlier);
   });
   refuse_other_jobs(claim.folder(),
                     slurm ? std::optional(measure ? Stage::measure : Stage::build) : std::nullopt);

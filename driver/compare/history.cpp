@@ -12,6 +12,7 @@ namespace {
 struct Found {
   TrendPoint point;
   std::optional<Timing> timing;
+  std::string cubench_version;
 };
 
 struct Loaded {
@@ -57,7 +58,9 @@ std::vector<Found> find_points(const Run& run, const TrendQuery& query) {
       if (row.variant != variant.name || !is_wanted(row, query)) continue;
       const auto timing = timings.find({row.benchmark, row.item});
       const bool timed = row.metric == "time" && timing != timings.end();
-      found.push_back({{0, toolchain, row}, timed ? std::optional(timing->second) : std::nullopt});
+      found.push_back({{0, toolchain, row},
+                       timed ? std::optional(timing->second) : std::nullopt,
+                       run.plan.cubench_version});
     }
   }
   return found;
@@ -86,6 +89,9 @@ Trend judged(std::vector<Found>& series, const std::vector<StoredRun>& runs, con
         notes.push_back(before->point.toolchain + " → " + now.point.toolchain);
       if (row.section == Section::runtime)
         append(notes, machine_changes(earlier.name, earlier.machines, run.name, run.machines));
+      if (row.section == Section::code && now.cubench_version != before->cubench_version)
+        notes.push_back(
+            formatted("counted by cubench {} → {}", before->cubench_version, now.cubench_version));
       std::erase(notes, "");
       row.note = join(notes, "; ");
     }

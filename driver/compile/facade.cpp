@@ -210,7 +210,7 @@ class NvccCall {
   [[nodiscard]] Strings nvcc_words() const {
     Toolchain toolchain = toolchain_;
     if (asks("--preprocess")) toolchain.archs.resize(1);
-    Strings words = nvcc_command(toolchain, flags_);
+    Strings words = nvcc_command(toolchain);
     for (const Flag& flag : given_) {
       if (flag.step() == Step::driver && !flag.is("--gpu-architecture") && !flag.is("--compiler-bindir"))
         append(words, nvcc_spelling(flag));

@@ -23,6 +23,9 @@ Culprit culprit_of(const Kernel& before, const Kernel& after, const Kernel* old_
 }
 
 std::string blame(const Subject& subject) {
+  if (subject.is_separable()) bad_input("separable code cannot be crossed one source at a time");
+  if (subject.before().counted_alone && subject.before().ptx.contains("call"))
+    bad_input("{}", kCountedOtherwise);
   const std::array<size_t, 2> sides{subject.baseline, subject.variant};
   std::vector<VariantSpec> crossings;
   for (size_t side = 0; side < 2; ++side) {

@@ -68,6 +68,9 @@ void write_bundle(const Subject& subject, const std::string& explanation, const 
   if (fs::exists(folder) && (!is_folder(folder) || !list_folder(folder).empty())) {
     bad_input("--bundle {}: it is not an empty folder; choose a new one", folder.string());
   }
+  if (subject.is_separable() && subject.differs_only_in_callees())
+    bad_input(
+        "--bundle: the difference is in a function that the kernel calls, which may be in another source");
   const Planned planned = plan_again(
       subject, {with_flags(subject, subject.baseline, {}), with_flags(subject, subject.variant, {})}, false);
   const Benchmark& benchmark = planned.plan.benchmarks[0];
@@ -97,7 +100,8 @@ void write_bundle(const Subject& subject, const std::string& explanation, const 
     const Module& module = invocation.modules.at(0);
     const Kernel& recorded = side == 0 ? subject.before() : subject.after();
     if (!has_code_of(recorded, inspect_module(module.stem)))
-      bad_input("--bundle: the source or the compiler has changed since this run; build it again first");
+      bad_input(
+          "--bundle: the source, the compiler or cubench has changed since this run; build it again first");
     for (const char* extension : {".ptx", ".cubin"})
       copy_whole(module.file(extension), folder / (kSides[side] + std::string(extension)));
     const Strings kernel{recorded.name};

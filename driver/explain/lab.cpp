@@ -30,8 +30,8 @@ Planned plan_again(const Subject& subject, const std::vector<VariantSpec>& varia
 
 Experiment::Experiment(const Subject& subject, const std::vector<VariantSpec>& variants)
     : subject_(subject),
-      run_(build_benchmarks(plan_again(subject, variants, false), folder(), {usual_jobs(), 1, true, false})) {
-}
+      run_(build_benchmarks(plan_again(subject, variants, subject.is_separable()), folder(),
+                            {usual_jobs(), 1, true, subject.is_separable()})) {}
 
 const Kernel* Experiment::kernel(size_t variant) const {
   const Strings names{readable_name(subject_.before().name), readable_name(subject_.after().name)};

@@ -80,8 +80,8 @@ std::string try_remedies(const Subject& subject) {
                                     with_flags(subject, subject.variant, {})};
   for (const Strings& flags : remedies) variants.push_back(with_flags(subject, subject.variant, flags));
   const Experiment experiment(subject, variants);
-  if (experiment.kernel(1) == nullptr || experiment.kernel(1)->bytes_hash != subject.after().bytes_hash) {
-    bad_input("the source or the compiler has changed since this run; build it again first");
+  if (experiment.kernel(1) == nullptr || !experiment.kernel(1)->has_code_of(subject.after())) {
+    bad_input("the source, the compiler or cubench has changed since this run; build it again first");
   }
   std::string text = "Remedies:\n";
   std::vector<VariantSpec> helpful(variants.begin(), variants.begin() + 2);
@@ -93,8 +93,8 @@ std::string try_remedies(const Subject& subject) {
                                 : removed.empty() ? "no help"
                                                   : "removes " + join(removed, "; ");
     text += formatted("  {}: {}\n", join(remedies[i], " "), outcome);
-    if (removed.empty() || has(seen, kernel->bytes_hash)) continue;
-    seen.push_back(kernel->bytes_hash);
+    if (removed.empty() || has(seen, kernel->bytes_hash + kernel->callees_hash)) continue;
+    seen.push_back(kernel->bytes_hash + kernel->callees_hash);
     helpful.push_back(variants[i + 2]);
   }
   return text +

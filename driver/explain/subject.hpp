@@ -16,6 +16,11 @@ struct Subject {
 
   [[nodiscard]] const Kernel& before() const { return *group.kernels[baseline]; }
   [[nodiscard]] const Kernel& after() const { return *group.kernels[variant]; }
+  // Its figures then depend on the other sources and the link.
+  [[nodiscard]] bool is_separable() const { return before().separable || after().separable; }
+  [[nodiscard]] bool differs_only_in_callees() const {
+    return before().bytes_hash == after().bytes_hash && before().callees_hash != after().callees_hash;
+  }
   [[nodiscard]] const std::string& name(size_t which) const { return run.plan.variants[which].name; }
 };
 

@@ -75,6 +75,30 @@ std::map<std::string, size_t> ElfFile::function_indices() const {
   return indices;
 }
 
+std::map<std::string, Strings> ElfFile::references() const {
+  std::map<size_t, std::string> symbols;
+  each_symbol(
+      [&](std::string name, const GElf_Sym& /*symbol*/, int index) { symbols[index] = std::move(name); });
+  std::map<std::string, Strings> all;
+  size_t names = 0;
+  elf_getshdrstrndx(elf_.get(), &names);
+  each_section(elf_.get(), [&](Elf_Scn* section, const GElf_Shdr& header) {
+    GElf_Shdr target;
+    if ((header.sh_type != SHT_RELA && header.sh_type != SHT_REL) ||
+        gelf_getshdr(elf_getscn(elf_.get(), header.sh_info), &target) == nullptr)
+      return;
+    Strings& used = all[string_at(elf_.get(), names, target.sh_name)];
+    Elf_Data* data = elf_getdata(section, nullptr);
+    GElf_Rela with_addend;
+    GElf_Rel without;
+    for (int i = 0; gelf_getrela(data, i, &with_addend) != nullptr; ++i)
+      append_new(used, symbols[GELF_R_SYM(with_addend.r_info)]);
+    for (int i = 0; gelf_getrel(data, i, &without) != nullptr; ++i)
+      append_new(used, symbols[GELF_R_SYM(without.r_info)]);
+  });
+  return all;
+}
+
 Strings ElfFile::needed() const {
   Strings found;
   each_section(elf_.get(), [&](Elf_Scn* section, const GElf_Shdr& header) {

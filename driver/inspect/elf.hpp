@@ -27,6 +27,8 @@ class ElfFile {
   [[nodiscard]] Symbols symbols() const;
   // The index in the symbol table of each function.
   [[nodiscard]] std::map<std::string, size_t> function_indices() const;
+  // By the name of each section, the symbols that its relocations refer to.
+  [[nodiscard]] std::map<std::string, Strings> references() const;
   // The libraries that DT_NEEDED names.
   [[nodiscard]] Strings needed() const;
   [[nodiscard]] bool is_dynamic_program() const;

@@ -51,6 +51,13 @@ void read_code(std::string_view text, std::string_view constants, Kernel& kernel
   kernel.unscheduled_hash = Hasher().add("code", sorted).add("constants", constants).digest();
 }
 
+Kernel function_named(std::string_view name) {
+  Kernel function;
+  function.name = name;
+  function.is_function = true;
+  return function;
+}
+
 // A function without a section of its own is part of the code of the kernel that the log lists before it.
 std::vector<Kernel> without_embedded_functions(std::vector<Kernel> listed,
                                                const std::map<std::string, std::string_view>& sections) {
@@ -80,8 +87,7 @@ std::vector<Kernel> parse_ptxas_log(std::string_view log) {
     } else if (const size_t at = line.find(kProperties); at != std::string::npos) {
       const std::string_view name = trim(std::string_view(line).substr(at + kProperties.size()));
       if (!all.empty() && all.back().name == name) continue;
-      all.emplace_back().name = name;
-      all.back().is_function = true;
+      all.push_back(function_named(name));
     } else if (!all.empty() && contains(line, " bytes stack frame")) {
       all.back().stack = number_before(line, " bytes stack frame");
       all.back().spill_stores = number_before(line, " bytes spill stores");
@@ -105,13 +111,26 @@ std::vector<Kernel> inspect_module(const Path& stem) {
       without_embedded_functions(parse_ptxas_log(read_file(stem.string() + ".log")), sections);
   auto texts = ptx_kernels(ptx);
   texts.merge(ptx_functions(ptx));
+  // ptxas adds helpers, such as the slow path of a division, which neither the PTX nor the log names.
+  Strings helpers;
+  for (const auto& [name, content] : sections) {
+    if (name.starts_with(".text.") && !texts.contains(name.substr(6))) helpers.push_back(name.substr(6));
+  }
+  auto references = helpers.empty() ? std::map<std::string, Strings>{} : elf->references();
+  for (const std::string& name : helpers) kernels.push_back(function_named(name));
+  // A call through a pointer leads to this record, and from there to all that a pointer can hold.
+  if (contains(ptx, ".func ")) kernels.emplace_back(function_named(kIndirectCall)).calls = ptx_addresses(ptx);
+
   for (Kernel& kernel : kernels) {
     const std::string_view text = texts[kernel.name];
     if (kernel.is_function) kernel.arch = split(stem.filename().string(), '-').at(0);
     kernel.module = module;
-    kernel.unlinked = elf && elf->is_relocatable();
+    kernel.separable = kernel.unlinked = elf && elf->is_relocatable();
     kernel.ptx = ptx_features(text);
-    kernel.calls = ptx_calls(text);
+    append(kernel.calls, ptx_calls(text));
+    for (const std::string& name : references[".text." + kernel.name]) {
+      if (has(helpers, name)) kernel.calls.push_back(name);
+    }
     kernel.block_size = ptx_block_size(text);
     read_code(sections[".text." + kernel.name], sections[".nv.constant2." + kernel.name], kernel);
   }

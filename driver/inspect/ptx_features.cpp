@@ -112,6 +112,17 @@ Strings ptx_calls(std::string_view body) {
   return names;
 }
 
+Strings ptx_addresses(std::string_view ptx) {
+  static const Pattern use(
+      R"(\bmov\.[ub]64\s+%\w+,\s*([A-Za-z_$][^;\n]*);|^\s*\.[^=\n]*\.[ub]64\s[^=\n]*=([^;]*);)");
+  static const Pattern name(R"((?<![\w$])[A-Za-z_$][\w$]*)");
+  std::set<std::string> names;
+  for (const Strings& match : use.find_all(ptx)) {
+    for (const Strings& found : name.find_all(match[1] + match[2])) names.insert(found[0]);
+  }
+  return {names.begin(), names.end()};
+}
+
 Mix ptx_features(std::string_view kernel) {
   const std::vector<Instruction> code = instructions_of(kernel);
   Mix mix;

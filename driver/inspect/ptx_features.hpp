@@ -21,6 +21,9 @@ Strings ptx_calls(std::string_view body);
 // Among them, for a call through a pointer.
 constexpr std::string_view kIndirectCall = "*";
 
+// The names whose addresses a module takes, in its code or in a variable's initial value.
+Strings ptx_addresses(std::string_view ptx);
+
 Mix ptx_features(std::string_view kernel);
 
 // A kernel's instructions and labels without register numbers, and spelled alike for nvcc and clang.

@@ -46,11 +46,9 @@ Machine describe_machine(const Gpu* gpu) {
     machine.topology = gpu_host().topology;
   }
   machine.environment = telling_variables();
-  machine.id = Hasher()
-                   .add("machine", {machine.host, machine.cpu, machine.gpu_uuid, machine.driver,
-                                    machine.environment_text()})
-                   .digest()
-                   .substr(0, 8);
+  Strings identity{machine.host, machine.cpu, machine.gpu_uuid, machine.driver};
+  if (!machine.environment->empty()) identity.push_back(machine.environment_text());
+  machine.id = Hasher().add("machine", identity).digest().substr(0, 8);
   return machine;
 }
 

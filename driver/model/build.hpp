@@ -31,12 +31,19 @@ struct Kernel {
   Mix ptx;                       // only the kinds of instruction that can explain a change
   Mix sass;                      // with sass_hash, present only where it was disassembled
   std::string callees_hash;      // of the functions that it can reach, where they are compiled apart
-  bool unlinked = false;         // separable code, whose figures only a device link settles
+  bool separable = false;
+  bool unlinked = false;       // separable, and with ptxas's figures, where a device link would settle them
+  bool counted_alone = false;  // by version 0.1.0, which left out callees and the link. Not stored.
 
   // Only until link_kernels has seen the build.
   bool is_function = false;  // a device function, not a kernel
   Strings calls;
 
+  // Its registers and stack are the greater of its own and its callees', which only the link tells.
+  [[nodiscard]] bool awaits_link() const { return unlinked && !callees_hash.empty() && ptx.contains("call"); }
+  [[nodiscard]] bool has_code_of(const Kernel& other) const {
+    return bytes_hash == other.bytes_hash && callees_hash == other.callees_hash;
+  }
   bool operator==(const Kernel&) const = default;
 };
 

@@ -30,8 +30,8 @@ CUBENCH_STORED(Settings, threshold, budget, seed, filters, full, baseline, fail_
 CUBENCH_STORED(Plan, format, cubench_version, created, build_cpu, build_jobs, archs, variants, benchmarks,
                settings, notes)
 CUBENCH_STORED(Kernel, name, arch, registers, stack, spill_stores, spill_loads, shared, instructions,
-               block_size, module, bytes_hash, unscheduled_hash, sass_hash, ptx, sass, callees_hash, unlinked,
-               is_function, calls)
+               block_size, module, bytes_hash, unscheduled_hash, sass_hash, ptx, sass, callees_hash,
+               separable, unlinked, is_function, calls)
 CUBENCH_STORED(CompileSample, cpu, wall, peak_memory, phases)
 CUBENCH_STORED(Compile, source, error, cached, batch, samples, size, kernels, flags)
 CUBENCH_STORED(Library, name, file, hash)

@@ -17,6 +17,14 @@ void check_builds(const Run& run) {
     bad_input("{}: builds.json does not belong to plan.json; build the run again", run.folder.string());
 }
 
+void mark_counted_alone(std::vector<Build>& builds) {
+  for (Build& build : builds) {
+    for (Compile& compile : build.compiles) {
+      for (Kernel& kernel : compile.kernels) kernel.counted_alone = true;
+    }
+  }
+}
+
 void note_shard(const std::string& name, const Trial& trial, std::vector<Shard>& shards) {
   const auto known = std::find_if(shards.rbegin(), shards.rend(), [&](const Shard& shard) {
     return shard.name == name && shard.machine == trial.machine;
@@ -89,6 +97,7 @@ Run load_run(const Path& folder) {
   run.builds = parse_json<std::vector<Build>>(read_file(file_in_run(folder, "builds.json")),
                                               (folder / "builds.json").string());
   check_builds(run);
+  if (run.plan.cubench_version == "0.1.0") mark_counted_alone(run.builds);
   std::vector<Path> files = trial_files(folder);
   RoundOwners owners;
   for (Path& file : files) {

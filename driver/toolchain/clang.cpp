@@ -150,7 +150,7 @@ std::vector<Strings> link(const Toolchain& toolchain, const Flags& flags, const 
   words.emplace_back("-Wno-unused-command-line-argument");
   if (needs_device_link(flags)) {
     const std::string linked = output.string() + ".device.o";
-    Strings& device = commands.emplace_back(nvcc_command(toolchain, flags));
+    Strings& device = commands.emplace_back(nvcc_command(toolchain));
     for (const Flag& flag : flags) {
       const bool wanted =
           flag.is_file() || flag.is("--library") || flag.is("--library-path") || flag.is("--nvlink-options");

@@ -47,7 +47,7 @@ const Family& family_of(const Toolchain& toolchain);
 Flags effective_flags(const Toolchain& toolchain, const Flags& benchmark);
 
 // The toolkit's nvcc with the toolchain's host compiler and architectures, for what only nvcc can do.
-Strings nvcc_command(const Toolchain& toolchain, const Flags& flags);
+Strings nvcc_command(const Toolchain& toolchain);
 
 // "nvcc-13.0", "clang-22" or, with `toolkit`, "clang-22+cuda-13.0".
 std::string toolchain_name(const Tool& compiler, const Toolkit* toolkit = nullptr);

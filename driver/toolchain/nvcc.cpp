@@ -4,6 +4,14 @@
 namespace cubench {
 namespace {
 
+// `code` is "sm", or "lto" for what nvlink is to optimise.
+Strings command_for(const Toolchain& toolchain, std::string_view code) {
+  Strings words{toolchain.toolkit.nvcc, "-ccbin", toolchain.host.path};
+  for (const std::string& arch : toolchain.archs)
+    append(words, {"-gencode", formatted("arch=compute_{0},code={1}_{0}", arch.substr(3), code)});
+  return words;
+}
+
 // nvcc gives the host compiler its own -O last, where a weaker one would beat -Xcompiler's.
 void adapt(Flags& flags) {
   const auto host_level = std::find_if(flags.rbegin(), flags.rend(), std::mem_fn(&Flag::is_host_level));
@@ -12,10 +20,13 @@ void adapt(Flags& flags) {
 }
 
 Strings compile(const Toolchain& toolchain, const CompileRequest& request) {
-  Strings words = nvcc_command(toolchain, request.flags);
+  // A compile's -dlto allows only one architecture.
+  const bool link_time = value_of(request.flags, "--dlink-time-opt").has_value();
+  Strings words = command_for(toolchain, link_time ? "lto" : "sm");
   for (const Flag& flag : request.flags) {
-    if (flag.step() == Step::compile) append(words, nvcc_spelling(flag));
+    if (flag.step() == Step::compile && !flag.is("--dlink-time-opt")) append(words, nvcc_spelling(flag));
   }
+  if (link_time && !value_of(request.flags, "--relocatable-device-code")) words.emplace_back("-rdc=true");
   if (request.language != language_of(request.source)) {
     append(words, {"-x", request.language == Language::cuda ? "cu"
                          : request.language == Language::c  ? "c"
@@ -64,7 +75,7 @@ std::map<std::string, Seconds> phases(std::string_view times, const CompileSampl
 }
 
 std::vector<Strings> link(const Toolchain& toolchain, const Flags& flags, const Path& output) {
-  Strings words = nvcc_command(toolchain, flags);
+  Strings words = nvcc_command(toolchain);
   for (const Flag& flag : flags) {
     const bool for_gcc = flag.rule == nullptr && !flag.is_file() && flag.step() == Step::link;
     append(words, for_gcc ? Strings{"-Xcompiler", replace_all(flag.name, ",", "\\,")} : nvcc_spelling(flag));
@@ -100,14 +111,8 @@ Strings caveats(const Toolchain& /*toolchain*/, const Flags& flags) {
 }  // namespace
 
 // Machine code only. Without PTX beside it, the driver cannot quietly run its own compiler's code instead.
-Strings nvcc_command(const Toolchain& toolchain, const Flags& flags) {
-  Strings words{toolchain.toolkit.nvcc, "-ccbin", toolchain.host.path};
-  const bool link_time = value_of(flags, "--dlink-time-opt").has_value();
-  for (const std::string& arch : toolchain.archs) {
-    append(words, link_time ? Strings{"-arch", arch}
-                            : Strings{"-gencode", formatted("arch=compute_{0},code=sm_{0}", arch.substr(3))});
-  }
-  return words;
+Strings nvcc_command(const Toolchain& toolchain) {
+  return command_for(toolchain, "sm");
 }
 
 const Family kNvcc{adapt, compile, instrument, phases, link, host_command, caveats};

@@ -32,6 +32,9 @@ for edit in 'echo 2 >data' 'echo "./tool; true" >project/bench.sh' 'sed -i "s/to
   unfinished
   holds stderr "earlier trials are now in"
 done
+mkdir results && cp -r out results/stopped
+exits 0 cubench build -t nvcc --arch sm_90 --compile-rounds 1
+lacks stderr Continuing
 exits 0 cubench measure out --format json
 json '[.rows[] | select(.metric == "time" and .benchmark == "project")][0].value == 0.007'
 exits 2 cubench run -t nvcc --arch sm_90 --compile-rounds 1 -o out

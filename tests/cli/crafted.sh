@@ -4,7 +4,8 @@ source "$(dirname "$0")/lib.sh"
 
 echo '__global__ void k(float* x) { *x /= x[1]; }' >k.cu
 exits 0 build_once k.cu -t a=nvcc -t 'b=nvcc --use_fast_math' -o good
-printf '#!/bin/sh\ntouch "%s/ran"\n' "$work" >trap && chmod +x trap
+printf '#!/bin/sh\ntouch "%s/ran"\n' "$work" >bait && chmod +x bait
+export BAIT=$work/bait
 mkdir outside
 for file in good/code/*.ptx; do sed 's/ret;/TOP_SECRET;/' "$file" >"outside/${file##*/}"; done
 jq '.cubench_version = "TOP_SECRET" | .variants[0].name = "TOP_SECRET"' good/plan.json >outside/plan.json
@@ -18,11 +19,11 @@ reads() {
   [[ ! -e ran ]] || fail "it ran a program that the folder names"
   rm -r run && cp -r good run
 }
-edit() { jq --arg trap "$work/trap" "$2" "good/$1" >"run/$1"; }
+edit() { jq "$2" "good/$1" >"run/$1"; }
 cp -r good run
 
-edit plan.json '.variants[].spec |= . + {toolchain: $trap, ptxas: $trap, ptx_filter: [$trap]} | .benchmarks[].run = [$trap]'
-cp trap run/cubench
+edit plan.json '.variants[].spec |= . + {toolchain: env.BAIT, ptxas: env.BAIT, ptx_filter: [env.BAIT]} | .benchmarks[].run = [env.BAIT]'
+cp bait run/cubench
 reads 0
 edit builds.json '.[].compiles[].kernels[] |= (.module |= "../../outside/" + . | del(.sass))'
 reads 2

@@ -32,10 +32,9 @@ last_flags() {
   printf '[[benchmark]]\nsources = "k.cu"\nflags = "%s"\n' "$1" >cubench.toml
   exits 0 cubench build -t "$2" --arch sm_90 --dry-run
 }
-last_flags '-G -O2' clang-22 && grep -q -- '-Xarch_device -O0 -isystem' stdout || fail "-O2 undoes -G"
+last_flags '-G -O2' clang-22 && holds stdout '-Xarch_device -O0 -isystem'
 last_flags '-O3 -Xcompiler -O1' clang-22 && lacks stdout -O1
 last_flags '-O3' 'nvcc -Xcompiler -O1' && lacks stdout -O3
-last_flags '--generate-code=arch=compute_90,code=[lto_90]' nvcc && holds stdout "-arch sm_90" && holds stdout -dlto
 mkdir -p own/cub && last_flags '-isystem own' nvcc && holds stdout "-I own"
 
 # A tool's own options file is no part of nvcc's flags, and is an input.
@@ -49,3 +48,13 @@ mkdir project && cp k.cu project/
 printf 'export NVCC_APPEND_FLAGS = --use_fast_math\nk.o: k.cu\n\tnvcc -c k.cu\n' >project/Makefile
 exits 0 build_once project -t a=nvcc-13.0 -t b=clang-22
 json '[row("instructions"; "^divide"; ("a", "b")).value < 20] == [true, true]'
+
+# Link-time optimisation, as CMake asks for it, for each architecture.
+echo 'int main() { divide<<<1, 1>>>(nullptr); }' >>project/k.cu
+printf 'k: k.cu\n\tnvcc -dc --generate-code=arch=compute_90,code=[lto_90] k.cu\n\tnvcc -dlto k.o -o k\n' >project/Makefile
+printf '[[benchmark]]\nsources = "project/k.cu"\nflags = "-dlto"\n[[benchmark]]\nmake = "project"\n' >cubench.toml
+exits 0 build_once -t nvcc --arch sm_80 -o lto
+json '[.warnings[] | select(test("link-time optimisation"))] | length == 2'
+for arch in 80 90; do
+  for log in lto/logs/*; do holds "$log" "code=lto_$arch" && holds "$log" "code=sm_$arch"; done
+done

@@ -27,6 +27,11 @@ done
 ((size > 1000)) || fail "the disk was never full"
 json '[.rows[] | select(.metric == "time") | .value > 0] == [true, true]'
 
+# A source that only speaks of a full disk is its own fault.
+mkdir talker && echo 'int f() { return puts("a: No space left on device"; }' >talker/f.c
+printf 'f.o: f.c\n' >talker/Makefile
+exits 1 build_once talker -t nvcc
+
 # memory MIB: what cubench finds available from now on. The file is written over, never emptied.
 memory() { printf 'MemAvailable: %12d kB\n' $(($1 * 1024)) 1<>"$work/meminfo"; }
 memory 1000

@@ -38,6 +38,7 @@ inline void read_ptx(const std::string& text) {
     normal_ptx(kernel, ptx_sources(text));
   }
   ptx_functions(text);
+  ptx_addresses(text);
 }
 
 inline void read_sass(const std::string& text) {
