@@ -2,15 +2,22 @@
 # ../share/cubench wherever the tree is moved.
 include(CMakePackageConfigHelpers)
 
-install(TARGETS cubench RUNTIME DESTINATION bin)
-# A build from conda-forge's packages needs some of their libraries; conda's own package gets them from conda.
+if(conda_programs)
+  # Else CMake pads the RPATH with empty entries, which mean the current folder.
+  set_target_properties(cubench PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+endif()
 if(conda_programs AND NOT DEFINED ENV{CONDA_BUILD})
-  set_target_properties(cubench PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/cubench")
+  # It takes its libraries along as it does in a run folder; conda's own package gets them from conda.
+  install(TARGETS cubench RUNTIME DESTINATION libexec)
   install(CODE [[
     file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "$<TARGET_FILE:cubench>" RESOLVED_DEPENDENCIES_VAR libraries
          PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
-    file(INSTALL ${libraries} DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/cubench" FOLLOW_SYMLINK_CHAIN)
+    file(INSTALL ${libraries} DESTINATION "${CMAKE_INSTALL_PREFIX}/libexec/lib/driver" FOLLOW_SYMLINK_CHAIN)
+    file(MAKE_DIRECTORY "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin")
+    file(CREATE_LINK ../libexec/cubench "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/cubench" SYMBOLIC)
   ]])
+else()
+  install(TARGETS cubench RUNTIME DESTINATION bin)
 endif()
 install(DIRECTORY benchmarks toolchains DESTINATION share/cubench)
 install(DIRECTORY docs DESTINATION share/doc/cubench)

@@ -71,7 +71,10 @@ Toolchain assemble(const std::optional<Tool>& clang, const Toolkit& toolkit, con
   toolchain.ptxas = ptxas.value_or(Tool{});
   toolchain.host = host.value_or(Tool{});
   if (!ptxas) toolchain.probe.error = "the toolkit's ptxas does not run";
-  if (!host) toolchain.probe.error = "there is no g++ on PATH; install one";
+  if (!host)
+    toolchain.probe.error =
+        formatted("there is no g++ on PATH; install one, as `cubench toolchains install nvcc-{}` does",
+                  short_version(toolkit.version, 2));
   if (toolchain.probe.error.empty()) toolchain.probe = probe(toolchain);
   return toolchain;
 }
@@ -191,6 +194,7 @@ std::vector<VariantSpec> default_variants(const Inventory& inventory) {
       nvcc.toolchain = "nvcc-" + short_version(shared.version, 2);
     return {nvcc, clang};
   }
+  if (!clang_works && !first.probe.error.empty()) return {nvcc};  // its row says why
   VariantSpec only = clang_works ? clang : nvcc;
   VariantSpec fast = only;
   fast.flags = {"--use_fast_math"};
