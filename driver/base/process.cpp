@@ -79,8 +79,14 @@ int spawn(const Command& command, int input, int output, int errors, pid_t& pid)
   posix_spawnattr_setsigdefault(&attributes, &all);
   posix_spawnattr_setflags(&attributes,
                            POSIX_SPAWN_SETSIGDEF | (command.own_group ? POSIX_SPAWN_SETPGROUP : 0));
-  const int error = posix_spawn(&pid, program->c_str(), &actions, &attributes, pointers(words).data(),
-                                pointers(entries).data());
+  // A program that we have just written is busy while another thread's child, not yet started, holds our
+  // descriptor of it.
+  int error = ETXTBSY;
+  for (int patience = 500; error == ETXTBSY && patience > 0; --patience) {
+    error = posix_spawn(&pid, program->c_str(), &actions, &attributes, pointers(words).data(),
+                        pointers(entries).data());
+    if (error == ETXTBSY) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return error;

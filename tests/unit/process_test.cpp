@@ -1,5 +1,7 @@
 #include "base/process.hpp"
 
+#include <fcntl.h>
+
 #include <csignal>
 
 #include "base/diagnosis.hpp"
@@ -49,6 +51,17 @@ TEST(Process, DoesNotWaitForADaemonThatHoldsThePipe) {
   const Finished finished = run_process(shell("sleep 600 & echo $!"));
   EXPECT_TRUE(finished.ok());
   EXPECT_TRUE(is_gone(finished.output));
+}
+
+TEST(Process, WaitsForAProgramThatIsStillOpenForWriting) {
+  const TempFolder folder;
+  const Path program = folder.path() / "true";
+  copy_whole(*find_program("true"), program);
+  const std::jthread writer([file = Descriptor(open(program.c_str(), O_WRONLY | O_CLOEXEC))]() mutable {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    file = Descriptor();
+  });
+  EXPECT_EQ(run_process({{program.string()}}).failure, "");
 }
 
 TEST(Process, EndsAFlood) {
