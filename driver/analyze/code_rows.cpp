@@ -47,7 +47,9 @@ void judge_code(Row& row, const KernelGroup& group, size_t variant, size_t basel
   } else {
     row.verdict = compare_code(*base, *kernel);
     row.note = describe_change(*base, *kernel);
-    Strings brief = likely_causes(*base, *kernel);
+    // A difference in callees alone shows in no diff, so its note is always kept.
+    const bool in_callees = base->bytes_hash == kernel->bytes_hash && !base->has_code_of(*kernel);
+    Strings brief = in_callees ? Strings{row.note} : likely_causes(*base, *kernel);
     if ((group.loose[variant] || group.loose[baseline]) &&
         readable_name(base->name) != readable_name(kernel->name)) {
       row.note += "; " + brief.emplace_back("loose match: the names differ");

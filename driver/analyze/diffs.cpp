@@ -6,6 +6,7 @@
 #include "analyze/pairing.hpp"
 #include "analyze/rounds.hpp"
 #include "base/format.hpp"
+#include "base/interrupt.hpp"
 #include "base/parallel.hpp"
 #include "base/resources.hpp"
 #include "inspect/ptx_features.hpp"
@@ -147,12 +148,17 @@ void add_kernel_diffs(const Run& run, Table& table) {
     table.diffs.resize(kMostDiffs);
   }
   CodeReader reader(run.folder);
-  parallel_for(table.diffs.size(), usable_cores(), [&](size_t i) {
+  const auto write_diff = [&](size_t i) {
     const auto [before, after] = pairs[i];
     const CodeForm form = before->sass.empty() || after->sass.empty() ? CodeForm::ptx : CodeForm::sass;
     table.diffs[i].text =
         unified_diff(reader.listing(*before, form), reader.listing(*after, form), kMostLines);
-  });
+  };
+  if (interrupted()) {  // the report that follows Ctrl-C, for which parallel_for would start no work
+    for (size_t i = 0; i < table.diffs.size(); ++i) write_diff(i);
+  } else {
+    parallel_for(table.diffs.size(), usable_cores(), write_diff);
+  }
   std::erase_if(table.diffs, [](const KernelDiff& diff) { return diff.text.empty(); });
 }
 

@@ -71,6 +71,8 @@ exits 0 build_once pointer.cu -t 'a=nvcc -rdc=true -DFACTOR=.5f' -t 'b=nvcc -rdc
   -t 'c=nvcc -rdc=true -DFACTOR=.7f' -t 'd=nvcc -DFACTOR=.5f'
 json '[row("code"; "^through"; ("b", "c")).verdict] == ["identical", "different"]'
 json 'row("instructions"; "^divide"; "d").ratio | . > 0.8 and . < 1.25'
+exits 0 cubench report --format md --section code
+holds stdout "a function that it calls differs"
 
 # Version 0.1.0 counted a kernel without its callees, so its runs cannot say what changed in one that has any.
 exits 0 build_once one.cu -t a=nvcc -o new

@@ -50,7 +50,7 @@ echo '__global__ void done_first() {}' >k.cu
 mkdir tmp
 stuck_build() {
   : >children
-  TMPDIR=$work/tmp cubench build cubench.toml --arch sm_90 --compile-rounds 1 -j 1 --format json >stdout 2>stderr &
+  TMPDIR=$work/tmp cubench build cubench.toml --arch sm_90 --compile-rounds 1 -j 1 --format "${1:-json}" >stdout 2>stderr &
   until [[ -s children ]]; do sleep 0.05; done
 }
 { echo '[[benchmark]]' && echo 'sources = "k.cu"' && variants ./odd-nvcc none hang; } >cubench.toml
@@ -68,3 +68,13 @@ kill -KILL -- -$!
 none_lives children
 eventually rmdir tmp
 [[ $(find results -name plan.json | wc -l) == 1 ]] || fail "the same command began another run"
+
+# It prints a page too, where kernels differ.
+printf '__global__ void k(int* x) { *x = VALUE; }\n' >k.cu
+sed -i 's/^env = .*"none".*/&\nflags = "-DVALUE=7"/; s/^env = .*"hang".*/&\nflags = "-DVALUE=x[1]"/' cubench.toml
+stuck_build html
+kill -INT $!
+status=0 && wait $! || status=$?
+[[ $status == 130 ]] || fail "Ctrl-C gave $status"
+holds stdout "cut short"
+holds stdout "</html>"
