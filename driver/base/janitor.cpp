@@ -48,9 +48,10 @@ void clear_away(const std::set<std::string>& litter) {
     kill(-leader, SIGKILL);
   }
   for (const std::string& entry : litter) {
+    if (static_cast<Litter>(entry[0]) != Litter::folder) continue;
     // A process that is still dying may add a file.
     boost::system::error_code error;
-    for (int tries = 0; static_cast<Litter>(entry[0]) == Litter::folder && tries < 10; ++tries) {
+    for (int tries = 0; tries < 10; ++tries) {
       fs::remove_all(entry.substr(1), error);
       if (!error) break;
       usleep(20'000);

@@ -53,7 +53,6 @@ Listing sass_listing(std::string_view function) {
   return listing;
 }
 
-// Without a pattern, which took most of the time of a page of diffs.
 std::string normal_sass(std::string_view instruction) {
   constexpr std::array<std::string_view, 6> kNumbered{"R", "P", "UR", "UP", "B", "SB"};
   const auto in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };

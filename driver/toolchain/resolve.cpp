@@ -185,11 +185,12 @@ std::vector<VariantSpec> default_variants(const Inventory& inventory) {
   VariantSpec clang;
   clang.toolchain = "clang";
   const Toolchain first = resolve(nvcc, inventory, "");
-  const bool clang_works =
-      !inventory.clangs.empty() && resolve(clang, inventory, first.toolkit.root).probe.error.empty();
+  std::optional<Toolchain> second;
+  if (!inventory.clangs.empty()) second = resolve(clang, inventory, first.toolkit.root);
+  const bool clang_works = second && second->probe.error.empty();
   if (clang_works && first.probe.error.empty()) {
     // On one toolkit if any will do for both, so that only the compiler differs.
-    const Toolkit shared = resolve(clang, inventory, first.toolkit.root).toolkit;
+    const Toolkit& shared = second->toolkit;
     if (shared.root != first.toolkit.root && assemble(std::nullopt, shared, nvcc).probe.error.empty())
       nvcc.toolchain = "nvcc-" + short_version(shared.version, 2);
     return {nvcc, clang};
