@@ -42,14 +42,14 @@ linked_figures() {
   json '([.rows[].item] | any(test("^heavy\\(")) | not) and (.warnings | any(test("device link")) | not)'
 }
 for cached in no yes; do
-  exits 0 build_once -t a=nvcc-13.0 -t 'b=nvcc-13.0 --prec-div=false' --arch sm_80
+  exits 0 build_once -t a=nvcc -t 'b=nvcc --prec-div=false' --arch sm_80
   linked_figures
   json "[row(\"code\"; (\"^caller.*sm_90\", \"^sharer.*sm_90\"); \"b\").verdict] == [\"different\", \"identical\"] # $cached"
 done
 exits 0 cubench explain "$(find results -mindepth 1 -maxdepth 1 | sort | tail -n 1)" 'caller*sm_90*' --try
 holds stdout "its own code is the same"
 holds stdout "--restrict: no help"
-exits 0 build_once project -t a=nvcc-13.0 -t b=clang-22
+exits 0 build_once project -t a=nvcc -t b=clang-22
 linked_figures
 
 # Of two programs whose functions have one name, neither lends the other its figures.

@@ -5,7 +5,7 @@ source "$(dirname "$0")/lib.sh"
 needs_toolchain clang-22
 export CUDA_VISIBLE_DEVICES=
 
-exits 0 cubench run "$fixtures"/kernels/*.cu -t a=nvcc-13.0 -t b=clang-22 --arch sm_90 --compile-rounds 1 -o out --format json
+exits 0 cubench run "$fixtures"/kernels/*.cu -t a=nvcc -t b=clang-22 --arch sm_90 --compile-rounds 1 -o out --format json
 json 'row("stack"; "^grade_value"; "a").value == 0 and row("stack"; "^grade_value"; "b").value == 544'
 json 'row("code"; "^grade_value"; "b").note | test("struct passed by value")'
 json 'row("code"; "^moments_plain"; "b").note | test("stack 0 → 64 B: a loop is not unrolled")'
@@ -19,7 +19,7 @@ json '[.rows[] | select(.section == "runtime" or .item == "(link)")] == []'
 exits 1 cubench report out --fail-on 'stack>0'
 holds stdout "544 B"
 
-exits 0 build_once "$fixtures/kernels/sqrt_default_precision.cu" -t a=nvcc-13.0 -t 'b=clang-22 -O3' --raw-defaults
+exits 0 build_once "$fixtures/kernels/sqrt_default_precision.cu" -t a=nvcc -t 'b=clang-22 -O3' --raw-defaults
 json 'row("code"; "^root_libm"; "b").note == "sqrt is approximate"'
 json 'row("code"; "^root_rounded"; "b").note | test("sqrt") | not'
 json '.warnings | any(test("sqrtf is approximate"))'
@@ -31,7 +31,7 @@ namespace { __global__ void unnamed(int* x) { *x = 2; } }
 template <class F> __global__ void apply(F f) { f(); }
 void launch(int* x) { hidden<<<1, 1>>>(x); unnamed<<<1, 1>>>(x); apply<<<1, 1>>>([=] __device__() { *x = 3; }); }
 CUDA
-exits 0 build_once names.cu --arch sm_80 -t a=nvcc-13.0 -t b=clang-22 -t 'c=nvcc-13.0 -rdc=true' -t 'd=clang-22 -rdc=true' -t e=nvcc-13.0
+exits 0 build_once names.cu --arch sm_80 -t a=nvcc -t b=clang-22 -t 'c=nvcc -rdc=true' -t 'd=clang-22 -rdc=true' -t e=nvcc
 json '[.rows[] | select(.metric == "code")] | length == 30 and all(.verdict != "skipped" and .verdict != null)'
 exits 0 cubench build names.cu "$fixtures/kernels/byval_struct_helper.cu" -t nvcc --arch sm_90 --dry-run
 [[ $(grep -- --extended-lambda stdout) == *names.cu\ -o\ names.o ]] || fail "only a source with a device lambda pays for them"

@@ -7,7 +7,7 @@ export CUDA_VISIBLE_DEVICES=
 mkdir src && cp "$fixtures/kernels/unroll_accumulators.cu" src/k.cu
 sed -i '1i #include "../sums.h"' src/k.cu && echo '// beside the sources' >sums.h
 
-exits 0 build_once src/k.cu -t a=nvcc-13.0 -t b=clang-22 -t 'c=nvcc-13.0 -Xptxas -O0' -o out
+exits 0 build_once src/k.cu -t a=nvcc -t b=clang-22 -t 'c=nvcc -Xptxas -O0' -o out
 exits 0 cubench explain out moments_plain --variant b --try --bundle bug
 holds stdout "Cause: stack 0 → 64 B: a loop is not unrolled"
 holds stdout "Blame: the front end"
@@ -34,11 +34,11 @@ holds stdout "No blame: "
 holds stdout "64 B"
 
 source=$fixtures/kernels/byval_struct_helper.cu
-exits 0 cubench bisect "$source" --arch sm_90 --fail-on 'stack>0' -t 'broken=nvcc-13.0 -include none.h' -t old=nvcc-13.0 \
-  -t 'fine=nvcc-13.0 -lineinfo' -t bad=clang-22 -t mended=nvcc-13.0
+exits 0 cubench bisect "$source" --arch sm_90 --fail-on 'stack>0' -t 'broken=nvcc -include none.h' -t old=nvcc \
+  -t 'fine=nvcc -lineinfo' -t bad=clang-22 -t mended=nvcc
 holds stdout "broken: skipped: it does not build"
 holds stdout "First to trip: bad (last that does not: fine)"
-exits 1 cubench bisect "$source" --arch sm_90 --fail-on 'stack>0' -t nvcc-13.0 -t 'nvcc-13.0 -lineinfo'
+exits 1 cubench bisect "$source" --arch sm_90 --fail-on 'stack>0' -t nvcc -t 'nvcc -lineinfo'
 
 printf '__global__ void k(int* x) {\n#if A && B\n__shared__ int t[9]; t[*x] = 1; __syncthreads(); *x = t[2];\n#endif\n}\n' >flags.cu
 exits 0 cubench bisect flags.cu --arch sm_90 --fail-on 'shared>0' -t 'clang-22 -DA -DC -DB'

@@ -11,10 +11,10 @@ CUDA
 cp "$fixtures/fake_harness.sh" project/
 printf 'main: main.cu\n\tnvcc main.cu -o main\n' >project/Makefile
 printf '[[benchmark]]\nmake = "project"\ntimeout = "5s"\n' >cubench.toml
-exits 0 build_once -t a=nvcc-13.0 -t b=nvcc-13.0 -o out
+exits 0 build_once -t a=nvcc -t b=nvcc -o out
 sed -i 's/__attribute__((weak))//' project/main.cu
-exits 0 build_once -t nvcc-13.0 -o own-main
-jq -e '.[0].kind == "plain"' own-main/builds.json >/dev/null || fail "a main of its own does not take it off the harness"
+exits 0 build_once -t nvcc -o own-main
+cp own-main/builds.json stdout && json '.[0].kind == "plain"'
 CUDA_VISIBLE_DEVICES='' exits 3 cubench measure out
 holds stdout "Run time was not measured"
 grep -qE 'no NVIDIA driver|no GPU is visible' stderr || fail "no cause"
@@ -62,7 +62,7 @@ troubled() {
 FAKE_GPUS=0 troubled "finds no GPU"
 FAKE_INIT=34 troubled "no NVIDIA driver"
 FAKE_INIT=803 troubled "reboot"
-FAKE_CUDA=12040 troubled "the driver is too old for CUDA 13.0"
+FAKE_CUDA=11080 troubled "the driver is too old for CUDA $(toolkit_version)"
 FAKE_ARCH=80 troubled "build with --arch sm_80"
 echo 1 90 1980 0 >state && troubled "is busy"
 echo 1 0 1980 0 >state && exits 0 cubench measure out

@@ -87,5 +87,5 @@ exits 0 as_user 'any where' build/twice --cubench_list
 holds stdout twice/plain/f32/32
 # It would have no main if the variant's flag reached the runtime.
 exits 0 as_user deb/usr cubench build "$work/project" -t 'clang -Dmain=absent' --compile-rounds 1 -o project
-jq -e '.[0] | .kind == "harness" and .cases == ["twice/plain/f32/32"]' home/deb/project/builds.json >/dev/null ||
-  fail "it was not taken for a harness program"
+cp home/deb/project/builds.json stdout
+json '.[0] | .kind == "harness" and .cases == ["twice/plain/f32/32"]'

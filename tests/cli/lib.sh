@@ -9,6 +9,10 @@ fixtures=$tests/fixtures
 # shellcheck source=../fixtures/eventually.sh
 source "$fixtures/eventually.sh"
 export PATH="$build:$PATH"
+# newest_nvcc: the path of what `-t nvcc` means.
+newest_nvcc() { cubench build "$repo/toolchains/probe.cu" -t nvcc --dry-run --arch sm_90 | sed -n 's/ -ccbin .*//p'; }
+# A toolkit that set-up installed lies in the user's own cache, which the tests do not see.
+command -v nvcc >/dev/null || PATH=$PATH:$(dirname "$(newest_nvcc)")
 # Probes and the harness's runtime are slow to make, so the tests share one cache.
 export CUBENCH_CACHE=$build/test-cache
 
@@ -41,13 +45,25 @@ exits() {
 
 # holds FILE TEXT, lacks FILE TEXT
 holds() { grep -qF -- "$2" "$1" || fail "$1 lacks: $2"; }
-lacks() { ! grep -qF -- "$2" "$1" || fail "$1 holds: $2"; }
+lacks() {
+  [[ -f $1 ]] || fail "there is no $1"
+  ! grep -qF -- "$2" "$1" || fail "$1 holds: $2"
+}
 
-# json FILTER: the jq filter is true of ./stdout. row(METRIC; ITEM_REGEX; VARIANT) is the one row that matches.
+# json FILTER: all that the jq filter gives for ./stdout is true, and it gives something.
+# row(METRIC; ITEM_REGEX; VARIANT) is the one row that matches.
 json() {
-  jq -e 'def row($m; $i; $v): [.rows[] | select(.metric == $m and (.item | test($i)) and .variant == $v)]
-           | if length == 1 then .[0] else error("\(length) rows match") end; '"$1" stdout >/dev/null ||
-    fail "not true: $1"
+  # shellcheck disable=SC2016 # jq's variables
+  local definitions='def row($m; $i; $v): [.rows[] | select(.metric == $m and (.item | test($i)) and .variant == $v)]
+    | if length == 1 then .[0] else error("\(length) rows match") end;'
+  [[ $(jq -n "$definitions [inputs | ($1
+    )] | length > 0 and all" stdout) == true ]] || fail "not true: $1"
+}
+
+# scenario NAME: what follows runs in an empty folder of its own.
+scenario() {
+  mkdir "$work/$1"
+  cd "$work/$1"
 }
 
 # none_lives FILE: the processes whose numbers it lists have ended.
@@ -71,5 +87,8 @@ fake_driver() {
 build_once() { cubench build --arch sm_90 --compile-rounds 1 --format json "$@"; }
 
 needs_toolchain() { cubench build "$repo/toolchains/probe.cu" -t "$1" --dry-run --arch sm_90 &>/dev/null || skip "no $1"; }
+
+# toolkit_version: such as 13.0, of what `-t nvcc` means.
+toolkit_version() { "$(newest_nvcc)" --version | sed -nE 's/.*release ([0-9.]+),.*/\1/p'; }
 
 needs_gpu() { cubench doctor 2>/dev/null | grep -E '^ok +GPU' >/dev/null || skip "no GPU"; }

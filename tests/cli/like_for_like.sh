@@ -18,7 +18,7 @@ CUDA
 # same_code FLAGS: as a benchmark's flags.
 same_code() {
   printf '[[benchmark]]\nsources = "k.cu"\nflags = "%s"\n' "$1" >cubench.toml
-  exits 0 build_once -t a=nvcc-13.0 -t b=clang-22
+  exits 0 build_once -t a=nvcc -t b=clang-22
   json '[.rows[] | select(.metric == "instructions" and .variant == "b").ratio] == [1, 1, 1]'
 }
 same_code '--use_fast_math -t2'
@@ -46,13 +46,16 @@ done
 
 mkdir project && cp k.cu project/
 printf 'export NVCC_APPEND_FLAGS = --use_fast_math\nk.o: k.cu\n\tnvcc -c k.cu\n' >project/Makefile
-exits 0 build_once project -t a=nvcc-13.0 -t b=clang-22
+exits 0 build_once project -t a=nvcc -t b=clang-22
 json '[row("instructions"; "^divide"; ("a", "b")).value < 20] == [true, true]'
 
 # Link-time optimisation, as CMake asks for it, for each architecture.
 echo 'int main() { divide<<<1, 1>>>(nullptr); }' >>project/k.cu
 printf 'k: k.cu\n\tnvcc -dc --generate-code=arch=compute_90,code=[lto_90] k.cu\n\tnvcc -dlto k.o -o k\n' >project/Makefile
 printf '[[benchmark]]\nsources = "project/k.cu"\nflags = "-dlto"\n[[benchmark]]\nmake = "project"\n' >cubench.toml
+# Some toolkits lack the libnvvm that nvlink needs for it.
+nvcc=$(newest_nvcc)
+"$nvcc" -arch=sm_90 -dlto project/k.cu -o linked 2>/dev/null || exit 0
 exits 0 build_once -t nvcc --arch sm_80 -o lto
 json '[.warnings[] | select(test("link-time optimisation"))] | length == 2'
 for arch in 80 90; do

@@ -44,7 +44,7 @@ json '[.rows[] | select(.metric == "cpu_time" and .value > 0) | .benchmark + " "
 json '[.rows[] | select(.metric == "registers" and .item == "apply(int*)") | .benchmark] == ["modern", "old"]'
 holds run/bin/0000-000/modern/cubench-build/main 'clang version'
 holds run/bin/0001-000/old/cubench-build/main 'clang version'
-exits 0 cubench build -t nvcc-13.0 -t 'nvcc-13.0 -DFACTOR=3 -Xptxas -O0' --arch sm_90 --compile-rounds 1 modern -o two
+exits 0 cubench build -t nvcc -t 'nvcc -DFACTOR=3 -Xptxas -O0' --arch sm_90 --compile-rounds 1 modern -o two
 exits 0 cubench explain two apply --no-build --bundle bug
 exits 0 bug/reproduce.sh
 holds stderr "Compiling entry function '_Z5applyPi'"

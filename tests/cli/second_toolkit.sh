@@ -16,7 +16,7 @@ kill -9 "\$PPID"
 EOF
 chmod +x tools/micromamba
 PATH=$work/tools:$PATH exits 137 cubench toolchains install nvcc-12.9
-PATH=$CUBENCH_CACHE/toolchains/nvcc-12.9/bin:$PATH exits 0 cubench build scan -t nvcc-13.0 --dry-run
+PATH=$CUBENCH_CACHE/toolchains/nvcc-12.9/bin:$PATH exits 0 cubench build scan -t nvcc --dry-run
 [[ ! -e used ]] || fail "an unfinished toolkit was run"
 
 command -v micromamba || command -v mamba || command -v conda || skip "no conda client"
@@ -55,12 +55,12 @@ json 'row("time"; "process"; "a").note | test("not this variant.s libcudart.so.1
 
 # CUB's kernel pairs up across toolkits.
 printf '#include <cub/device/device_scan.cuh>\nvoid f(int* x, size_t n) { cub::DeviceScan::InclusiveSum(x, n, x, x, 9); }\n' >cub.cu
-exits 0 build_once cub.cu -t a=nvcc-12.4 -t b=nvcc-13.0
+exits 0 build_once cub.cu -t a=nvcc-12.4 -t b=nvcc-12.9
 json 'row("code"; "DeviceScanKernel"; "b") | .verdict == "different" and (.note | test("loose match"))'
-json '.warnings | any(test("CUB 3"))'
+json '.warnings | any(test("CUB 2.8"))'
 
 # An older ptxas refuses newer PTX, so blame rests on the other crossing. The toolkit brought a disassembler.
-exits 0 build_once "$fixtures/kernels/byval_struct_helper.cu" -t a=nvcc-12.4 -t b=clang-22+cuda-13.0 -o crossed
+exits 0 build_once "$fixtures/kernels/byval_struct_helper.cu" -t a=nvcc-12.4 -t b=clang-22+cuda-12.9 -o crossed
 exits 0 cubench explain crossed grade_value
 holds stdout "Blame: the front end"
 holds stdout "Unsupported .version"

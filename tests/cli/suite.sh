@@ -4,7 +4,7 @@ source "$(dirname "$0")/lib.sh"
 
 needs_toolchain clang-22
 export CUDA_VISIBLE_DEVICES=
-exits 0 cubench run p2p scan kmeans micro idioms calibration -t a=nvcc-13.0 -t b=clang-22 --arch sm_90 --compile-rounds 1 -j 2 -o out
+exits 0 cubench run p2p scan kmeans micro idioms calibration -t a=nvcc -t b=clang-22 --arch sm_90 --compile-rounds 1 -j 2 -o out
 holds stdout "Run time was not measured"
 holds stdout "Machine code"
 holds stdout "Compile time"

@@ -4,9 +4,9 @@ source "$(dirname "$0")/lib.sh"
 
 needs_toolchain clang-22
 exits 0 cubench toolchains
-grep -qE '^clang-22\+cuda-13.0 +works: ptxas 13\.0' stdout || fail "the pair is not listed"
-nvcc=$(sed -nE 's/^CUDA +13\.0\S* +(.*)/\1/p' stdout | head -n 1)/bin/nvcc
-nvcc=${nvcc/#\~/$HOME}
+version=$(toolkit_version)
+grep -qE "^clang-22\+cuda-$version +works: ptxas $version" stdout || fail "the pair is not listed"
+nvcc=$(newest_nvcc)
 cp "$fixtures/kernels/sqrt_default_precision.cu" k.cu
 
 # A ptxas on PATH is not used; nvcc behind a link keeps its headers; ccache is stepped over.
@@ -28,7 +28,7 @@ exits 1 build_once k.cu -t a=./faker
 json 'row("cpu_time"; "k.cu"; "a").note | test("compiler cache")'
 
 # nvcc's spelling works for clang, or is an error.
-exits 0 build_once k.cu -t a=nvcc-13.0 -t 'b=clang-22 --use_fast_math -maxrregcount=32 -lineinfo'
+exits 0 build_once k.cu -t a=nvcc -t 'b=clang-22 --use_fast_math -maxrregcount=32 -lineinfo'
 json '(row("code"; "^root_libm"; "b").note | test("sqrt is approximate")) and (.warnings | any(test("nearest fast math")))'
 exits 2 build_once k.cu -t 'clang-22 --extra-device-vectorization'
 holds stderr "no equivalent"
@@ -41,10 +41,10 @@ chmod +x my-ptxas
 cat >filter.toml <<'TOML'
 benchmark = [{ sources = "k.cu" }]
 variant = [
-  { name = "a", toolchain = "nvcc-13.0", ptxas = "./my-ptxas", host_compiler = "g++" },
-  { name = "b", toolchain = "nvcc-13.0", ptx_filter = "sed s/sqrt.rn/sqrt.approx/" },
+  { name = "a", toolchain = "nvcc", ptxas = "./my-ptxas", host_compiler = "g++" },
+  { name = "b", toolchain = "nvcc", ptx_filter = "sed s/sqrt.rn/sqrt.approx/" },
   { name = "c", toolchain = "clang-22", ptx_filter = ["sed", "s/sqrt.rn/sqrt.approx/"] },
-  { name = "d", toolchain = "nvcc-13.0", ptx_filter = "false" },
+  { name = "d", toolchain = "nvcc", ptx_filter = "false" },
 ]
 TOML
 exits 1 build_once filter.toml --no-cache
@@ -65,7 +65,7 @@ flags = ["-I$odd", "-L$odd", "-lanswer"]
 gpu = false
 time = '42 (1) (ms)'
 TOML
-exits 0 build_once "$odd" -t a=nvcc-13.0 -t b=clang-22 -o "out $odd"
+exits 0 build_once "$odd" -t a=nvcc -t b=clang-22 -o "out $odd"
 mv "$odd" gone && mv "out $odd" "moved $odd"
 LD_LIBRARY_PATH=:/nowhere/stubs exits 0 "moved $odd/cubench" measure "moved $odd" --format json
 json 'row("time"; "^time"; "b").verdict == "same" and (.variants[1].libraries | any(test("^lib/.*/libanswer.so")))'
