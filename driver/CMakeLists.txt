@@ -19,6 +19,6 @@ target_link_options(cubench PRIVATE "$<$<CONFIG:Release>:-s;-static-libstdc++;-s
 
 # The build folder is laid out like an installation.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/cubench")
-foreach(folder benchmarks toolchains)
+foreach(folder benchmarks redirect toolchains)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${PROJECT_BINARY_DIR}/share/cubench/${folder}" SYMBOLIC)
 endforeach()

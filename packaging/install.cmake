@@ -19,7 +19,7 @@ if(conda_programs AND NOT DEFINED ENV{CONDA_BUILD})
 else()
   install(TARGETS cubench RUNTIME DESTINATION bin)
 endif()
-install(DIRECTORY benchmarks toolchains DESTINATION share/cubench)
+install(DIRECTORY benchmarks redirect toolchains DESTINATION share/cubench)
 install(DIRECTORY docs DESTINATION share/doc/cubench)
 install(FILES CHANGELOG.md LICENSE DESTINATION share/doc/cubench)
 
@@ -30,7 +30,7 @@ install(FILES "${PROJECT_BINARY_DIR}/cubench.1" DESTINATION share/man/man1)
 set(package "${PROJECT_BINARY_DIR}/share/cmake/cubench")
 configure_file(packaging/cubench-config.cmake "${package}/cubench-config.cmake" COPYONLY)
 write_basic_package_version_file("${package}/cubench-config-version.cmake"
-                                 COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+                                 COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(DIRECTORY "${package}" DESTINATION share/cmake)
 
 set(CPACK_GENERATOR DEB TGZ)

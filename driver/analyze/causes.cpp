@@ -22,84 +22,112 @@ int sass_width(const Strings& parts) {
   return 32;
 }
 
+using Kind = Cause::Kind;
+using Causes = std::vector<Cause>;
+
+Cause between(Kind kind, double before, double after) {
+  return {kind, before, after};
+}
+
 // Why `larger` has more stack than `smaller`, where their PTX shows it.
-std::string stack_reason(const Kernel& smaller, const Kernel& larger, bool grew) {
+Kind stack_kind(const Kernel& smaller, const Kernel& larger) {
   const auto more = [&](std::string_view feature) {
     return count(larger.ptx, feature) > count(smaller.ptx, feature);
   };
-  const char* is = grew ? "is" : "is no longer";
-  if (more(kParameterCopies)) return formatted(": a struct passed by value {} copied to local memory", is);
-  if (more("*.local.*") && more(kLocalLoops)) {
-    return grew ? ": a loop is not unrolled, so an array stays in local memory"
-                : ": a loop is unrolled, so an array leaves local memory";
-  }
-  if (more("*.local.*")) return formatted(": a variable {} kept in local memory", is);
-  return "";
+  if (more(kParameterCopies)) return Kind::stack_for_struct_copy;
+  if (!more("*.local.*")) return Kind::stack;
+  return more(kLocalLoops) ? Kind::stack_for_rolled_loop : Kind::stack_for_variable;
 }
 
-void add_memory_causes(const Kernel& before, const Kernel& after, Strings& causes) {
+void add_memory_causes(const Kernel& before, const Kernel& after, Causes& causes) {
   if (before.stack != after.stack && !before.awaits_link() && !after.awaits_link()) {
-    const bool grew = after.stack > before.stack;
-    causes.push_back(formatted("stack {} → {} B{}", before.stack, after.stack,
-                               stack_reason(grew ? before : after, grew ? after : before, grew)));
+    const Kind kind = after.stack > before.stack ? stack_kind(before, after) : stack_kind(after, before);
+    causes.push_back(between(kind, before.stack, after.stack));
   }
-  if (before.spill_stores != after.spill_stores) {
-    causes.push_back(formatted("spills {} → {} B", before.spill_stores, after.spill_stores));
-  }
+  if (before.spill_stores != after.spill_stores)
+    causes.push_back(between(Kind::spills, before.spill_stores, after.spill_stores));
   const bool disassembled = !before.sass.empty() && !after.sass.empty();
-  for (const auto& [access, noun] :
-       {std::pair{Access::global_load, "loads"}, {Access::global_store, "stores"}}) {
+  for (const auto& [access, kind] :
+       {std::pair{Access::global_load, Kind::load_width}, {Access::global_store, Kind::store_width}}) {
     const std::map<int, int> was = access_widths(before, access, disassembled);
     const std::map<int, int> now = access_widths(after, access, disassembled);
-    if (!was.empty() && !now.empty() && was.rbegin()->first != now.rbegin()->first) {
-      causes.push_back(formatted("{}-bit {} became {}-bit", was.rbegin()->first, noun, now.rbegin()->first));
-    }
+    if (!was.empty() && !now.empty() && was.rbegin()->first != now.rbegin()->first)
+      causes.push_back(between(kind, was.rbegin()->first, now.rbegin()->first));
   }
 }
 
-void add_arithmetic_causes(const Kernel& before, const Kernel& after, Strings& causes) {
+void add_arithmetic_causes(const Kernel& before, const Kernel& after, Causes& causes) {
   const auto gained = [&](std::string_view glob) {
     return count(before.ptx, glob) == 0 && count(after.ptx, glob) > 0;
   };
   const auto lost = [&](std::string_view glob) {
     return count(before.ptx, glob) > 0 && count(after.ptx, glob) == 0;
   };
-  const auto fewer = [&](const std::string& glob) {
-    return count(after.ptx, glob) < count(before.ptx, glob);
+  const auto add = [&](Kind kind, bool is_gained, bool is_lost) {
+    if (is_gained || is_lost) causes.push_back(between(kind, is_lost ? 1 : 0, is_gained ? 1 : 0));
   };
-  const auto more = [&](const std::string& glob) { return count(after.ptx, glob) > count(before.ptx, glob); };
   // One compiler may divide where the other takes a reciprocal, so the two count as one operation.
-  for (const char* operation : {"sqrt", "division"}) {
+  for (const auto& [operation, kind] :
+       {std::pair{"sqrt", Kind::approximate_sqrt}, {"division", Kind::approximate_division}}) {
     const std::string exact = formatted("{}.exact", operation);
     const std::string approximate = formatted("{}.approximate", operation);
-    if (fewer(exact) && gained(approximate)) causes.push_back(formatted("{} is approximate", operation));
-    if (more(exact) && lost(approximate))
-      causes.push_back(formatted("{} is no longer approximate", operation));
+    const int more_exact = count(after.ptx, exact) - count(before.ptx, exact);
+    add(kind, more_exact < 0 && gained(approximate), more_exact > 0 && lost(approximate));
   }
-  if (lost("fma") && gained("unfusable")) causes.emplace_back("multiply and add are not fused");
-  if (gained("fma") && lost("unfusable")) causes.emplace_back("multiply and add are fused");
-  for (const auto& [feature, thing] : {std::pair{"trigonometry.approximate", "approximate sin and cos"},
-                                       {"ftz", "denormals flushed to zero"},
+  add(Kind::fused_multiply_add, gained("fma") && lost("unfusable"), lost("fma") && gained("unfusable"));
+  for (const auto& [feature, kind] : {std::pair{"trigonometry.approximate", Kind::approximate_trigonometry},
+                                      {"ftz", Kind::flushed_denormals},
+                                      {"f64", Kind::double_precision},
+                                      {"call", Kind::call}}) {
+    add(kind, gained(feature), lost(feature));
+  }
+}
 
-                                       {"f64", "double-precision arithmetic"},
-                                       {"call", "a call that is not inlined"}}) {
-    if (gained(feature)) causes.push_back(formatted("gains {}", thing));
-    if (lost(feature)) causes.push_back(formatted("loses {}", thing));
-  }
+// Above a half, a small step in occupancy seldom shows in the time.
+void add_occupancy_cause(const Kernel& before, const Kernel& after, Causes& causes) {
+  const std::optional<double> was = occupancy(before);
+  const std::optional<double> now = occupancy(after);
+  const auto [less, more] = std::minmax({was.value_or(0), now.value_or(0)});
+  if (was && now && less != more && (less < 0.5 || more >= 1.5 * less))
+    causes.push_back(between(Kind::occupancy, *was, *now));
+}
+
+Verdict compare_instructions(const Kernel& baseline, const Kernel& kernel) {
+  if (baseline.callees_hash != kernel.callees_hash) return Verdict::different;
+  if (baseline.bytes_hash == kernel.bytes_hash) return Verdict::identical;
+  const bool same_instructions = baseline.unscheduled_hash == kernel.unscheduled_hash ||
+                                 (!kernel.sass_hash.empty() && baseline.sass_hash == kernel.sass_hash);
+  return same_instructions ? Verdict::rescheduled : Verdict::different;
+}
+
+// What makes two kernels differ though their instructions do not.
+Causes differences_beside_instructions(const Kernel& before, const Kernel& after) {
+  const auto differs = [&](std::string Kernel::* hash) {
+    return !(before.*hash).empty() && !(after.*hash).empty() && before.*hash != after.*hash;
+  };
+  Causes causes;
+  if (differs(&Kernel::data_hash)) causes.push_back({Kind::constant_data});
+  if (before.shared != after.shared)
+    causes.push_back(between(Kind::shared_size, before.shared, after.shared));
+  if (differs(&Kernel::launch_hash) || before.block_size != after.block_size)
+    causes.push_back({Kind::launch_attributes});
+  return causes;
 }
 
 }  // namespace
 
 std::map<int, int> access_widths(const Kernel& kernel, Access access, bool disassembled) {
-  static constexpr std::array<std::string_view, 4> kSass{"LDG", "STG", "LDL", "STL"};
-  static constexpr std::array<std::string_view, 4> kPtx{"ld.global.", "st.global.", "ld.local.", "st.local."};
-  const auto kind = static_cast<size_t>(access);
+  static const std::map<Access, std::pair<std::string_view, std::string_view>> spellings{
+      {Access::global_load, {"LDG", "ld.global."}},
+      {Access::global_store, {"STG", "st.global."}},
+      {Access::local_load, {"LDL", "ld.local."}},
+      {Access::local_store, {"STL", "st.local."}}};
+  const auto& [in_sass, in_ptx] = spellings.at(access);
   std::map<int, int> widths;
   for (const auto& [name, uses] : disassembled ? kernel.sass : kernel.ptx) {
     const Strings parts = split_fields(name, '.');
-    if (disassembled && parts[0] == kSass[kind]) widths[sass_width(parts)] += uses;
-    if (!disassembled && name.starts_with(kPtx[kind]))
-      widths[std::atoi(parts.back().c_str())] += uses;  // NOLINT
+    if (disassembled && parts[0] == in_sass) widths[sass_width(parts)] += uses;
+    if (!disassembled && name.starts_with(in_ptx)) widths[std::atoi(parts.back().c_str())] += uses;  // NOLINT
   }
   return widths;
 }
@@ -112,37 +140,26 @@ bool are_counted_alike(const Kernel& one, const Kernel& other) {
 }
 
 Verdict compare_code(const Kernel& baseline, const Kernel& kernel) {
-  if (baseline.callees_hash != kernel.callees_hash) return Verdict::different;
-  if (baseline.bytes_hash == kernel.bytes_hash) return Verdict::identical;
-  const bool same_instructions = baseline.unscheduled_hash == kernel.unscheduled_hash ||
-                                 (!kernel.sass_hash.empty() && baseline.sass_hash == kernel.sass_hash);
-  return same_instructions ? Verdict::rescheduled : Verdict::different;
+  return differences_beside_instructions(baseline, kernel).empty() ? compare_instructions(baseline, kernel)
+                                                                   : Verdict::different;
 }
 
-Strings likely_causes(const Kernel& baseline, const Kernel& kernel) {
-  Strings causes;
-  if (compare_code(baseline, kernel) == Verdict::different) {
-    add_memory_causes(baseline, kernel, causes);
-    add_arithmetic_causes(baseline, kernel, causes);
-  }
-  const std::optional<double> was = occupancy(baseline);
-  const std::optional<double> now = occupancy(kernel);
-  // Above a half, a small step in occupancy seldom shows in the time.
-  const auto [less, more] = std::minmax({was.value_or(0), now.value_or(0)});
-  if (was && now && less != more && (less < 0.5 || more >= 1.5 * less)) {
-    causes.push_back(formatted("occupancy {:.0f}% → {:.0f}%", 100 * *was, 100 * *now));
-  }
-  return causes;
+int code_distance(Verdict verdict) {
+  return verdict == Verdict::identical ? 0 : verdict == Verdict::rescheduled ? 1 : 2;
 }
 
-std::string describe_change(const Kernel& baseline, const Kernel& kernel) {
-  const Strings causes = likely_causes(baseline, kernel);
-  if (!causes.empty()) return join(causes, "; ");
-  const Verdict verdict = compare_code(baseline, kernel);
-  if (verdict == Verdict::identical) return "same machine code";
-  if (baseline.bytes_hash == kernel.bytes_hash) return "a function that it calls differs";
-  return verdict == Verdict::rescheduled ? "same instructions, scheduled differently"
-                                         : "no evident cause in the code";
+CodeChange code_change(const Kernel& baseline, const Kernel& kernel) {
+  CodeChange change{compare_code(baseline, kernel)};
+  change.only_in_callees =
+      baseline.bytes_hash == kernel.bytes_hash && baseline.callees_hash != kernel.callees_hash;
+  if (compare_instructions(baseline, kernel) == Verdict::different) {
+    add_memory_causes(baseline, kernel, change.causes);
+    add_arithmetic_causes(baseline, kernel, change.causes);
+  } else {
+    change.causes = differences_beside_instructions(baseline, kernel);
+  }
+  add_occupancy_cause(baseline, kernel, change.causes);
+  return change;
 }
 
 }  // namespace cubench

@@ -1,4 +1,4 @@
-// What the machine code shows about a change.
+// Compares two builds of a kernel: whether they differ, and what in the difference can explain a change.
 #pragma once
 
 #include "model/table.hpp"
@@ -7,17 +7,15 @@ namespace cubench {
 
 // False for a kernel with callees where only one side's figures leave those out.
 bool are_counted_alike(const Kernel& one, const Kernel& other);
-constexpr const char* kCountedOtherwise =
-    "cubench 0.1.0 left out the functions that it calls; build that run again";
 
 // identical, rescheduled or different.
 Verdict compare_code(const Kernel& baseline, const Kernel& kernel);
 
-// Differences that are known to move run time or results, the weightiest first, in a few words each.
-Strings likely_causes(const Kernel& baseline, const Kernel& kernel);
+// 0 for identical, 1 for rescheduled and 2 for different.
+int code_distance(Verdict verdict);
 
-// The likely causes, or that the evidence shows none.
-std::string describe_change(const Kernel& baseline, const Kernel& kernel);
+// The verdict, with the differences that are known to move run time or results.
+CodeChange code_change(const Kernel& baseline, const Kernel& kernel);
 
 enum class Access { global_load, global_store, local_load, local_store };
 

@@ -3,6 +3,7 @@
 
 #include "analyze/comparison.hpp"
 #include "analyze/rows.hpp"
+#include "analyze/rules.hpp"
 #include "base/format.hpp"
 
 namespace cubench {
@@ -24,18 +25,17 @@ bool has_times(const Compile* compile) {
 struct ItemRows {
   const Run& run;
   const SequentialTest& test;
+  const std::vector<Metric>& tested;
   Row blank;
   std::vector<const Compile*> compiles;
   size_t baseline;
   Rows& rows;
 
-  Row& add(size_t variant, const std::string& metric, const char* unit) const {
+  [[nodiscard]] Row& add(size_t variant, Metric metric) const {
     Row& row = rows.emplace_back(blank);
     row.variant = run.plan.variants[variant].name;
     row.metric = metric;
-    row.unit = unit;
-    row.cached = compiles[variant] != nullptr && compiles[variant]->cached;
-    if (row.cached) row.note = "from the cache";
+    if (compiles[variant] != nullptr && compiles[variant]->cached) row.reasons = {Remark::cached};
     if (variant == baseline) row.verdict = Verdict::baseline;
     return row;
   }
@@ -44,34 +44,30 @@ struct ItemRows {
     const Compile& base = *compiles[baseline];
     const Sample times = readings(compile, read);
     const Sample base_times = readings(base, read);
-    Sample ratios;
+    PairedTimes paired;
     for (size_t i = 0; i < std::min(times.size(), base_times.size()); ++i) {
-      if (base_times[i] > 0) ratios.push_back(times[i] / base_times[i]);
+      if (base_times[i] <= 0) continue;
+      paired.times.push_back(times[i]);
+      paired.baseline.push_back(base_times[i]);
     }
-    std::string advice = "not timed beside the baseline; --no-cache times both again";
-    if (compile.batch != base.batch || ratios.empty()) {
-      compare_exactly(row, median(base_times));
-      row.verdict = Verdict::undecided;
-    } else {
-      compare_times(row, ratios, test, run.plan.settings.threshold);
-      advice = row.rounds_needed ? formatted("--compile-rounds {} should decide it", *row.rounds_needed)
-                                 : "too noisy for this --threshold";
-    }
-    if (row.verdict != Verdict::undecided) return;
-    row.note += (row.note.empty() ? "" : "; ") + advice;
-    if (!row.rounds_needed) row.advice = advice;
+    if (compile.batch == base.batch && !paired.times.empty())
+      return compare_times(row, paired, test, run.plan.settings.threshold);
+    compare_exactly(row, median(base_times));
+    row.verdict = Verdict::undecided;
+    row.reasons.emplace_back(compile.batch == base.batch ? Remark::no_baseline_time
+                                                         : Remark::not_beside_baseline);
   }
 
-  void add_metric(const std::string& metric, const char* unit, const Reading& read, bool with_verdict) const {
+  void add_metric(Metric metric, const Reading& read) const {
     for (size_t variant = 0; variant < compiles.size(); ++variant) {
       if (!has_times(compiles[variant])) {
-        if (metric == "cpu_time") add_absent(variant);
+        if (metric == Metric::leading(Section::compile)) add_absent(variant, metric);
         continue;
       }
-      Row& row = add(variant, metric, unit);
+      Row& row = add(variant, metric);
       describe_times(row, readings(*compiles[variant], read));
       if (variant == baseline || !has_times(compiles[baseline])) continue;
-      if (with_verdict) {
+      if (has(tested, metric)) {
         judge_time(row, *compiles[variant], read);
       } else {
         compare_exactly(row, median(readings(*compiles[baseline], read)));
@@ -79,73 +75,92 @@ struct ItemRows {
     }
   }
 
-  void add_absent(size_t variant) const {
-    Row& row = add(variant, "cpu_time", "s");
+  void add_absent(size_t variant, Metric metric) const {
+    Row& row = add(variant, metric);
     row.verdict = compiles[variant] != nullptr ? Verdict::failed : Verdict::skipped;
-    row.note =
-        compiles[variant] != nullptr ? compiles[variant]->error : "this variant's build did not get to it";
+    row.reasons = {compiles[variant] != nullptr ? Reason(Message{compiles[variant]->error})
+                                                : Remark::not_reached};
   }
 
   void add_sizes() const {
     for (size_t variant = 0; variant < compiles.size(); ++variant) {
       if (!has_times(compiles[variant])) continue;
-      Row& row = add(variant, "binary_size", "B");
+      Row& row = add(variant, "binary_size");
       row.value = compiles[variant]->size;
       if (variant != baseline && has_times(compiles[baseline]))
         compare_exactly(row, compiles[baseline]->size);
     }
   }
 
+  void add_phase(Metric metric) const {
+    const std::string phase(metric->phase());
+    const auto shows = [&](const Compile* compile) {
+      return has_times(compile) && compile->samples[0].phases.contains(phase);
+    };
+    if (std::ranges::none_of(compiles, shows)) return;
+    add_metric(metric, [&](const CompileSample& sample) {
+      const auto found = sample.phases.find(phase);
+      return found != sample.phases.end() ? found->second.count() : 0.0;
+    });
+  }
+
   void add_all() const {
-    add_metric("cpu_time", "s", [](const CompileSample& sample) { return sample.cpu.count(); }, true);
-    add_metric("wall_time", "s", [](const CompileSample& sample) { return sample.wall.count(); }, true);
-    add_metric("peak_memory", "B", [](const CompileSample& sample) { return sample.peak_memory; }, false);
+    add_metric("cpu_time", [](const CompileSample& sample) { return sample.cpu.count(); });
+    add_metric("wall_time", [](const CompileSample& sample) { return sample.wall.count(); });
+    add_metric("peak_memory", [](const CompileSample& sample) { return sample.peak_memory; });
     add_sizes();
-    for (const char* phase : {"front_end", "ptxas", "host", "link"}) {
-      const auto shows = [&](const Compile* compile) {
-        return has_times(compile) && compile->samples[0].phases.contains(phase);
-      };
-      const auto read = [&](const CompileSample& sample) {
-        const auto found = sample.phases.find(phase);
-        return found != sample.phases.end() ? found->second.count() : 0.0;
-      };
-      if (std::any_of(compiles.begin(), compiles.end(), shows))
-        add_metric(formatted("phase.{}", phase), "s", read, false);
+    for (const Metric metric : kMetrics) {
+      if (!metric->phase().empty()) add_phase(metric);
     }
   }
 };
 
-}  // namespace
-
-SequentialTest compile_test(size_t items, size_t variants) {
-  return shared_test(kCompileRisk, 2 * items * (variants - 1));  // CPU time and wall time
+// The compile metrics that get intervals in this run.
+std::vector<Metric> tested_metrics(const Plan& plan) {
+  const std::vector<Rule> rules = parse_rules(plan.settings.rules());
+  std::vector<Metric> tested;
+  for (const Metric metric : kMetrics) {
+    const bool is_named = std::ranges::find(rules, metric, &Rule::metric) != rules.end();
+    const bool is_tested =
+        metric->tested == Tested::always || (metric->tested == Tested::when_a_rule_names_it && is_named);
+    if (metric->section == Section::compile && is_tested) tested.push_back(metric);
+  }
+  return tested;
 }
 
-Strings compile_items(const Run& run, size_t benchmark) {
-  Strings items;
-  std::set<std::string> seen;
-  for (size_t variant = 0; variant < run.plan.variants.size(); ++variant) {
+// The benchmark's sources and its link, in the order first seen, each with its compile under every variant.
+std::vector<std::pair<std::string, std::vector<const Compile*>>> compile_items(const Run& run,
+                                                                               size_t benchmark) {
+  std::vector<std::pair<std::string, std::vector<const Compile*>>> items;
+  std::map<std::string, size_t> positions;
+  const size_t variants = run.plan.variants.size();
+  for (size_t variant = 0; variant < variants; ++variant) {
     for (const Compile& compile : run.build(benchmark, variant).compiles) {
-      if (seen.insert(compile.source).second) items.push_back(compile.source);
+      const auto [position, is_new] = positions.try_emplace(compile.source, items.size());
+      if (is_new) items.emplace_back(compile.source, variants);
+      items[position->second].second[variant] = &compile;
     }
   }
   return items;
 }
 
-void add_compile_rows(const Run& run, size_t benchmark, const SequentialTest& test, Rows& rows) {
-  const size_t variants = run.plan.variants.size();
-  std::map<std::string, std::vector<const Compile*>> compiles;
-  for (size_t variant = 0; variant < variants; ++variant) {
-    for (const Compile& compile : run.build(benchmark, variant).compiles) {
-      compiles.try_emplace(compile.source, variants).first->second[variant] = &compile;
-    }
-  }
-  Row blank;
-  blank.section = Section::compile;
-  blank.benchmark = run.plan.benchmarks[benchmark].name;
-  for (const std::string& item : compile_items(run, benchmark)) {
-    blank.item = item;
-    ItemRows{run, test, blank, compiles[item], baseline_index(run.plan), rows}.add_all();
+}  // namespace
+
+SequentialTest compile_test(const Plan& plan, size_t items) {
+  return shared_test(kCompileRisk, tested_metrics(plan).size() * items * (plan.variants.size() - 1));
+}
+
+void add_compile_rows(const Run& run, Rows& rows) {
+  const size_t benchmarks = run.builds.size() / run.plan.variants.size();
+  size_t items = 0;
+  for (size_t b = 0; b < benchmarks; ++b) items += compile_items(run, b).size();
+  const SequentialTest test = compile_test(run.plan, items);
+  const std::vector<Metric> tested = tested_metrics(run.plan);
+  const size_t baseline = baseline_index(run.plan);
+  for (size_t b = 0; b < benchmarks; ++b) {
+    for (const auto& [item, compiles] : compile_items(run, b))
+      ItemRows{run, test, tested, {run.plan.benchmarks[b].name, item, ""}, compiles, baseline, rows}
+          .add_all();
   }
 }
 

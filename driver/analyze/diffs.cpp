@@ -10,6 +10,7 @@
 #include "base/parallel.hpp"
 #include "base/resources.hpp"
 #include "inspect/ptx_features.hpp"
+#include "inspect/ptx_symbols.hpp"
 #include "store/run_folder.hpp"
 
 namespace cubench {

@@ -1,28 +1,18 @@
-// --fail-on rules. docs/ci.md describes them.
+// Holds a table's rows to --fail-on rules.
 #pragma once
 
+#include "analyze/rules.hpp"
 #include "model/table.hpp"
 
 namespace cubench {
 
-// [PATTERN:]METRIC>LIMIT. A limit of 3% is relative to the baseline, +8 is added to it, and 0 stands alone.
-struct Rule {
-  enum class Kind { relative, added, absolute };
+// Whether the rule must be decided for this row's item: it has no pattern and the item is not context, or its
+// pattern selects the item.
+bool covers(const Rule& rule, const Row& row);
 
-  std::string text;
-  std::string pattern;  // "" for every item
-  std::string metric;
-  Kind kind = Kind::absolute;
-  double limit = 0;  // in the metric's base unit; 0.03 for 3%
-};
-
-Section section_of(const std::string& metric);
-
-Rule parse_rule(const std::string& text);
-std::vector<Rule> parse_rules(const Strings& texts);
-
-// Whether `glob` matches the item, the benchmark, or BENCHMARK/ITEM.
-bool selects(const std::string& glob, const std::string& benchmark, const std::string& item);
+// Whether the row is a program's total, which trips a rule on time where it is decidedly beyond it, and else
+// is passed over.
+bool is_watched_total(const Rule& rule, const Row& row);
 
 // One row of the rule's metric against the baseline's row, which is null if the baseline has none.
 GateOutcome judge(const Rule& rule, const Row& row, const Row* baseline);

@@ -25,14 +25,14 @@ double likeness(const std::multiset<std::string>& a, const std::multiset<std::st
 
 class Pairing {
  public:
-  explicit Pairing(size_t variants) : variants_(variants) {}
+  explicit Pairing(const Plan& plan) : variants_(plan.variants.size()), archs_(plan.archs) {}
 
   void add(size_t variant, const Compile& compile) {
     std::map<std::string, std::vector<Named>> unmatched;  // by family
     for (const Kernel& kernel : compile.kernels) {
       if (is_harness_kernel(kernel.name)) continue;
       Named named{&kernel, readable_name(kernel.name)};
-      const std::string place = compile.source + "\n" + kernel.arch + "\n";
+      const std::string place = compile.source + "\n" + arch_of(kernel) + "\n";
       const auto [first, last] = by_name_.equal_range(place + named.name);
       const auto same =
           std::find_if(first, last, [&](const auto& entry) { return lacks(entry.second, variant); });
@@ -58,14 +58,23 @@ class Pairing {
     std::string name;
   };
 
+  // The run's architecture that the kernel stands for: sm_90 for a project's own sm_90a, and the first for
+  // PTX.
+  [[nodiscard]] std::string arch_of(const Kernel& kernel) const {
+    if (archs_.empty() || has(archs_, kernel.arch)) return kernel.arch;
+    const auto same_gpu = std::ranges::find(archs_, arch_number(kernel.arch), arch_number);
+    if (same_gpu != archs_.end()) return *same_gpu;
+    return kernel.is_ptx_only() ? archs_[0] : kernel.arch;
+  }
+
   [[nodiscard]] bool lacks(size_t group, size_t variant) const {
     return groups_[group].kernels[variant] == nullptr;
   }
 
   void open_group(size_t variant, const std::string& source, const std::string& family, const Named& named) {
-    by_name_.emplace(source + "\n" + named.kernel->arch + "\n" + named.name, groups_.size());
+    by_name_.emplace(source + "\n" + arch_of(*named.kernel) + "\n" + named.name, groups_.size());
     families_[family].push_back(groups_.size());
-    groups_.push_back({named.name, source, named.kernel->arch, std::vector<const Kernel*>(variants_),
+    groups_.push_back({named.name, source, arch_of(*named.kernel), std::vector<const Kernel*>(variants_),
                        std::vector<bool>(variants_)});
     groups_.back().kernels[variant] = named.kernel;
   }
@@ -96,6 +105,7 @@ class Pairing {
   }
 
   size_t variants_;
+  Strings archs_;
   std::vector<KernelGroup> groups_;
   std::unordered_multimap<std::string, size_t> by_name_;
   std::unordered_map<std::string, std::vector<size_t>> families_;
@@ -107,7 +117,7 @@ void name_uniquely(std::vector<KernelGroup>& groups, bool several_archs) {
   std::erase_if(groups, [&](const KernelGroup& group) {
     std::string identity = group.item + "\n" + group.arch;
     for (const Kernel* kernel : group.kernels)
-      identity += "\n" + (kernel != nullptr ? kernel->bytes_hash + kernel->callees_hash : "");
+      identity += "\n" + (kernel != nullptr && !kernel->is_ptx_only() ? kernel->code_identity() : "");
     return !seen.insert(identity).second;
   });
   std::unordered_map<std::string, int> uses;
@@ -125,7 +135,7 @@ void name_uniquely(std::vector<KernelGroup>& groups, bool several_archs) {
 }  // namespace
 
 std::vector<KernelGroup> pair_kernels(const Run& run, size_t benchmark) {
-  Pairing pairing(run.plan.variants.size());
+  Pairing pairing(run.plan);
   for (size_t variant = 0; variant < run.plan.variants.size(); ++variant) {
     for (const Compile& compile : run.build(benchmark, variant).compiles) pairing.add(variant, compile);
   }

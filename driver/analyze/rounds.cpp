@@ -3,14 +3,26 @@
 #include <set>
 #include <unordered_map>
 
-#include "analyze/gates.hpp"
+#include "analyze/rules.hpp"
 #include "base/error.hpp"
 
 namespace cubench {
 namespace {
 
+int gravity(Status status) {
+  switch (status) {
+    case Status::wrong:
+      return 3;
+    case Status::failed:
+      return 2;
+    case Status::skipped:
+      return 1;
+    default:
+      return 0;
+  }
+}
+
 void worsen(Series& series, Status status, const std::string& message) {
-  const auto gravity = [](Status s) { return s == Status::ok ? 0 : 4 - static_cast<int>(s); };
   if (gravity(status) <= gravity(series.status)) return;
   series.status = status;
   series.message = message;
@@ -23,7 +35,30 @@ void record(Series& series, const CaseResult& result, int round, bool spoiled) {
   if (result.status != Status::ok) return;
   series.latest = result;
   series.noises.push_back(result.noise);
-  if (!spoiled) series.times[round] = result.time.count();
+  if (spoiled) return;
+  const double resolution = result.resolution.count();
+  series.resolution = series.times.empty() ? resolution : std::min(series.resolution, resolution);
+  series.times[round] = result.time.count();
+}
+
+bool any_build(const Run& run, size_t benchmark, bool (*test)(const Build&)) {
+  for (size_t variant = 0; variant < run.plan.variants.size(); ++variant) {
+    if (test(run.build(benchmark, variant))) return true;
+  }
+  return false;
+}
+
+bool lists_cases(const Run& run, size_t benchmark) {
+  return any_build(run, benchmark, [](const Build& build) { return build.lists_cases(); });
+}
+
+Role role_of(const CaseRounds& rounds, bool is_whole_program) {
+  if (rounds.name == kProcessCase) return Role::process;
+  if (rounds.name == kAllKernelsCase) return Role::all_kernels;
+  if (rounds.secondary) return Role::other_total;
+  if (!is_whole_program) return Role::separate;
+  const auto is_traced = [](const Series& series) { return !series.kernels.empty(); };
+  return std::ranges::any_of(rounds.variants, is_traced) ? Role::kernel : Role::printed;
 }
 
 // Whether the variants that were traced launched each kernel equally often.
@@ -52,6 +87,51 @@ std::optional<std::string> resized(const std::string& filter, const Strings& lis
   return known ? std::optional(filter) : std::nullopt;
 }
 
+// A benchmark's cases as its programs list them.
+struct ListedCases {
+  Strings usual;  // the default ones, or all with --full
+  Strings all;
+};
+
+ListedCases listed_by_builds(const Run& run, size_t benchmark) {
+  ListedCases listed;
+  std::set<std::string> seen;
+  for (size_t variant = 0; variant < run.plan.variants.size(); ++variant) {
+    const Build& build = run.build(benchmark, variant);
+    for (const Strings* cases : {&build.cases, &build.full_cases}) {
+      for (const std::string& item : *cases) {
+        if (!seen.insert(item).second) continue;
+        listed.all.push_back(item);
+        if (cases == &build.cases || run.plan.settings.full) listed.usual.push_back(item);
+      }
+    }
+  }
+  return listed;
+}
+
+Strings selected_by(const std::string& filter, const std::string& benchmark, const ListedCases& listed) {
+  const auto matches = [&](const std::string& item) { return selects(filter, benchmark, item); };
+  Strings found;
+  std::ranges::copy_if(listed.usual, std::back_inserter(found), matches);
+  if (found.empty()) std::ranges::copy_if(listed.all, std::back_inserter(found), matches);
+  const std::string bare = filter.starts_with(benchmark + "/") ? filter.substr(benchmark.size() + 1) : filter;
+  if (const auto sized = resized(bare, listed.all); sized && found.empty()) found.push_back(*sized);
+  return found;
+}
+
+// The cases that a benchmark's programs named as they ran; nothing unless one of them ran to its end.
+std::optional<ListedCases> named_by_trials(const Trials& trials) {
+  std::set<std::string> names;
+  bool has_run = false;
+  for (const Trial* trial : trials) {
+    for (const CaseResult& result : trial->results) {
+      names.insert(result.name);
+      has_run = has_run || result.name != kProcessCase || result.status == Status::ok;
+    }
+  }
+  return has_run ? std::optional(ListedCases{{names.begin(), names.end()}, {}}) : std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Trials> trials_by_benchmark(const Run& run) {
@@ -76,33 +156,41 @@ std::vector<Trials> trials_by_benchmark(const Run& run) {
 }
 
 Strings selected_cases(const Run& run, size_t benchmark) {
-  const Settings& settings = run.plan.settings;
-  const std::string& name = run.plan.benchmarks[benchmark].name;
-  Strings usual;
-  Strings all;
-  std::set<std::string> listed;
-  for (size_t variant = 0; variant < run.plan.variants.size(); ++variant) {
-    const Build& build = run.build(benchmark, variant);
-    for (const Strings* cases : {&build.cases, &build.full_cases}) {
-      for (const std::string& item : *cases) {
-        if (!listed.insert(item).second) continue;
-        all.push_back(item);
-        if (cases == &build.cases || settings.full) usual.push_back(item);
-      }
-    }
-  }
-  if (settings.filters.empty()) return usual;
+  const ListedCases listed = listed_by_builds(run, benchmark);
+  if (run.plan.settings.filters.empty()) return listed.usual;
   Strings selected;
-  for (const std::string& filter : settings.filters) {
-    const auto matches = [&](const std::string& item) { return selects(filter, name, item); };
-    Strings found;
-    std::copy_if(usual.begin(), usual.end(), std::back_inserter(found), matches);
-    if (found.empty()) std::copy_if(all.begin(), all.end(), std::back_inserter(found), matches);
-    const std::string bare = filter.starts_with(name + "/") ? filter.substr(name.size() + 1) : filter;
-    if (const auto sized = resized(bare, all); sized && found.empty()) found.push_back(*sized);
-    for (const std::string& item : found) append_new(selected, item);
+  for (const std::string& filter : run.plan.settings.filters) {
+    for (const std::string& item : selected_by(filter, run.plan.benchmarks[benchmark].name, listed))
+      append_new(selected, item);
   }
   return selected;
+}
+
+bool passes_filters(const Plan& plan, const std::string& benchmark, const std::string& item) {
+  const auto matches = [&](const std::string& filter) { return selects(filter, benchmark, item); };
+  return plan.settings.filters.empty() || std::ranges::any_of(plan.settings.filters, matches);
+}
+
+Strings idle_filters(const Run& run) {
+  Strings idle = run.plan.settings.filters;
+  const std::vector<Trials> trials = trials_by_benchmark(run);
+  for (size_t b = 0; b < trials.size() && !idle.empty(); ++b) {
+    const std::optional<ListedCases> cases =
+        lists_cases(run, b) ? listed_by_builds(run, b) : named_by_trials(trials[b]);
+    const bool has_error = any_build(run, b, [](const Build& build) { return !build.error.empty(); });
+    if (!cases && (is_runnable(run, b) || has_error)) return {};
+    std::erase_if(idle, [&](const std::string& filter) {
+      const std::string& name = run.plan.benchmarks[b].name;
+      return cases ? !selected_by(filter, name, *cases).empty() : glob_matches(filter, name);
+    });
+  }
+  return idle;
+}
+
+Verdict verdict_without_time(Status status) {
+  return status == Status::wrong    ? Verdict::wrong
+         : status == Status::failed ? Verdict::failed
+                                    : Verdict::skipped;
 }
 
 std::vector<CaseRounds> collect_rounds(const Run& run, size_t benchmark, const Trials& trials) {
@@ -114,24 +202,40 @@ std::vector<CaseRounds> collect_rounds(const Run& run, size_t benchmark, const T
     if (added) cases.push_back({name, false, std::vector<Series>(variants.size())});
     return cases[entry->second];
   };
-  for (const std::string& name : selected_cases(run, benchmark)) case_named(name);
+  const Strings listed = selected_cases(run, benchmark);
+  for (const std::string& name : listed) case_named(name);
 
   std::set<int> spoiled;
+  std::set<std::string> once_selected;
   for (const Trial* trial : trials) {
     if (!trial->spoiled.empty()) spoiled.insert(trial->round);
-  }
-  for (const Trial* trial : trials) {
-    const auto variant = std::find_if(variants.begin(), variants.end(),
-                                      [&](const Variant& known) { return known.name == trial->variant; });
-    if (variant == variants.end()) continue;
     for (const CaseResult& result : trial->results) {
+      if (!result.filtered_out) once_selected.insert(result.name);
+    }
+  }
+  const std::string& name = run.plan.benchmarks[benchmark].name;
+  for (const Trial* trial : trials) {
+    const auto variant = std::ranges::find(variants, trial->variant, &Variant::name);
+    if (variant == variants.end()) continue;
+    const bool is_spoiled = spoiled.contains(trial->round);
+    for (const CaseResult& result : trial->results) {
+      // What spoiled the round may have caused the failure. If not, it comes again in the next.
+      if (is_spoiled && result.status != Status::ok) continue;
+      if (!once_selected.contains(result.name) && !passes_filters(run.plan, name, result.name)) continue;
       CaseRounds& rounds = case_named(result.name);
       rounds.secondary = rounds.secondary || result.secondary;
-      record(rounds.variants[variant - variants.begin()], result, trial->round,
-             spoiled.contains(trial->round));
+      record(rounds.variants[variant - variants.begin()], result, trial->round, is_spoiled);
     }
   }
 
+  const bool has_list = lists_cases(run, benchmark);
+  const bool is_whole_program =
+      any_build(run, benchmark, [](const Build& build) { return build.kind == ProgramKind::plain; });
+  for (size_t i = 0; i < cases.size(); ++i) {
+    cases[i].role = role_of(cases[i], is_whole_program);
+    cases[i].is_selected =
+        has_list ? i < listed.size() : cases[i].secondary || passes_filters(run.plan, name, cases[i].name);
+  }
   // Where variants launch other kernels, or the same ones more often, only their sum tells the whole story.
   if (const auto all = positions.find(std::string(kAllKernelsCase)); all != positions.end()) {
     if (!launch_alike(cases, cases[all->second])) cases[all->second].secondary = false;
@@ -149,22 +253,16 @@ std::vector<CaseRounds> collect_rounds(const Run& run, size_t benchmark, const T
 }
 
 bool is_runnable(const Run& run, size_t benchmark) {
-  for (size_t variant = 0; variant < run.plan.variants.size(); ++variant) {
-    if (run.build(benchmark, variant).kind != ProgramKind::none) return true;
-  }
-  return false;
+  return any_build(run, benchmark, [](const Build& build) { return build.has_program(); });
 }
 
 bool wants_measuring(const Run& run, size_t benchmark) {
-  for (size_t variant = 0; variant < run.plan.variants.size(); ++variant) {
-    const ProgramKind kind = run.build(benchmark, variant).kind;
-    if (kind != ProgramKind::none)
-      return kind != ProgramKind::harness || !selected_cases(run, benchmark).empty();
-  }
-  return false;
+  return is_runnable(run, benchmark) &&
+         (!lists_cases(run, benchmark) || !selected_cases(run, benchmark).empty());
 }
 
 size_t baseline_index(const Plan& plan) {
+  if (plan.settings.baseline.empty()) return 0;
   Strings names;
   for (const Variant& variant : plan.variants) names.push_back(variant.name);
   auto found = std::find(names.begin(), names.end(), plan.settings.baseline);
@@ -175,10 +273,10 @@ size_t baseline_index(const Plan& plan) {
   if (found == names.end() && std::count_if(names.begin(), names.end(), has_version) == 1) {
     found = std::find_if(names.begin(), names.end(), has_version);
   }
-  if (found == names.end() && !plan.settings.baseline.empty()) {
+  if (found == names.end()) {
     bad_input("--baseline {}: no such variant; this run has {}", plan.settings.baseline, join(names, ", "));
   }
-  return found == names.end() ? 0 : found - names.begin();
+  return found - names.begin();
 }
 
 }  // namespace cubench

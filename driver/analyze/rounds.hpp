@@ -1,18 +1,20 @@
-// A benchmark's trials, regrouped by case and variant.
+// Regroups a benchmark's trials by case and variant, and says which cases the run's filters select.
 #pragma once
 
 #include "model/run.hpp"
+#include "model/table.hpp"
 
 namespace cubench {
 
 // One case under one variant.
 struct Series {
   bool seen = false;
-  // The gravest status of any trial stands: one wrong answer makes the case wrong.
+  // The gravest status of any unspoiled trial stands: one wrong answer makes the case wrong.
   Status status = Status::ok;
   std::string message;
   std::map<int, double> times;  // by round, without spoiled rounds
   std::vector<double> noises;
+  double resolution = 0;  // the finest of any round, since programs leave out zeros at the end
   CaseResult latest;
   Strings kernels;
 };
@@ -21,6 +23,8 @@ struct CaseRounds {
   std::string name;
   bool secondary = false;
   std::vector<Series> variants;
+  Role role = Role::separate;
+  bool is_selected = true;  // by the filters as they are now
 };
 
 using Trials = std::vector<const Trial*>;
@@ -32,8 +36,17 @@ std::vector<Trials> trials_by_benchmark(const Run& run);
 // reaches those of --full, and one without wildcards can name any size of a known case.
 Strings selected_cases(const Run& run, size_t benchmark);
 
-// The selected cases, then any other that a trial holds.
+// Whether the plan's filters select a case that a program named as it ran.
+bool passes_filters(const Plan& plan, const std::string& benchmark, const std::string& item);
+
+// Those of the plan's filters that select nothing. A program that has yet to name its cases may match any.
+Strings idle_filters(const Run& run);
+
+// The selected cases, then any other that was selected when a trial took it.
 std::vector<CaseRounds> collect_rounds(const Run& run, size_t benchmark, const Trials& trials);
+
+// The verdict of a row that has no time, for that status.
+Verdict verdict_without_time(Status status);
 
 // Whether any variant has a program to run.
 bool is_runnable(const Run& run, size_t benchmark);

@@ -1,4 +1,4 @@
-// The rows of each section, for one benchmark.
+// Makes the rows of each section of a table from a run's records.
 #pragma once
 
 #include "analyze/pairing.hpp"
@@ -10,16 +10,10 @@ namespace cubench {
 
 using Rows = std::vector<Row>;
 
-// The note of a case that has trials and no time.
-constexpr const char* kNoUnspoiledRound = "every round was spoiled";
-
 // The test that all the compile times of a run share; `items` counts its sources and links.
-SequentialTest compile_test(size_t items, size_t variants);
-
-// The benchmark's sources and its link, in the order first seen.
-Strings compile_items(const Run& run, size_t benchmark);
-
-void add_compile_rows(const Run& run, size_t benchmark, const SequentialTest& test, Rows& rows);
+SequentialTest compile_test(const Plan& plan, size_t items);
+// For every benchmark.
+void add_compile_rows(const Run& run, Rows& rows);
 
 void add_code_rows(const Run& run, size_t benchmark, const std::vector<KernelGroup>& groups, Rows& rows);
 
@@ -28,6 +22,8 @@ void add_code_rows(const Run& run, size_t benchmark, const std::vector<KernelGro
 void add_runtime_rows(const Run& run, size_t benchmark, size_t runnable, const Trials& trials,
                       const std::vector<KernelGroup>& groups, Rows& rows);
 
+// The test that each run time of a benchmark with that many cases gets.
+SequentialTest runtime_test(const Plan& plan, size_t runnable, size_t cases);
 size_t count_runnable(const Run& run);
 
 }  // namespace cubench

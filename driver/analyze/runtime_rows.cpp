@@ -34,19 +34,19 @@ class RuntimeRows {
     }
   }
 
-  void add(const CaseRounds& rounds, Rows& rows) const {
+  // `all_kernels` is null unless the program was traced.
+  void add(const CaseRounds& rounds, const CaseRounds* all_kernels, Rows& rows) const {
     const size_t first = rows.size();
     for (size_t variant = 0; variant < rounds.variants.size(); ++variant)
-      rows.push_back(time_row(rounds, variant));
-    for (const auto& [metric, unit, amount] : {std::tuple{"bandwidth", "B/s", &CaseResult::bytes},
-                                               {"bus_bandwidth", "B/s", &CaseResult::bus_bytes},
-                                               {"flops", "FLOP/s", &CaseResult::flops}}) {
+      rows.push_back(time_row(rounds, all_kernels, variant));
+    for (const auto& [metric, amount] : {std::pair{Metric("bandwidth"), &CaseResult::bytes},
+                                         {Metric("bus_bandwidth"), &CaseResult::bus_bytes},
+                                         {Metric("flops"), &CaseResult::flops}}) {
       for (size_t variant = 0; variant < rounds.variants.size(); ++variant) {
         const double mine = rounds.variants[variant].latest.*amount;
         if (mine <= 0 || rows[first + variant].value.value_or(0) <= 0) continue;
         rows.push_back(rate_row(rows[first + variant], mine, rounds.variants[baseline_].latest.*amount));
         rows.back().metric = metric;
-        rows.back().unit = unit;
       }
     }
     Rows context;
@@ -63,91 +63,92 @@ class RuntimeRows {
   }
 
  private:
-  [[nodiscard]] Row blank(const CaseRounds& rounds, size_t variant, const char* metric) const {
-    Row row;
-    row.benchmark = run_.plan.benchmarks[benchmark_].name;
-    row.item = rounds.name;
-    row.variant = run_.plan.variants[variant].name;
-    row.metric = metric;
+  [[nodiscard]] Row blank(const CaseRounds& rounds, size_t variant, Metric metric) const {
+    Row row{run_.plan.benchmarks[benchmark_].name, rounds.name, run_.plan.variants[variant].name, metric};
     row.secondary = rounds.secondary;
+    row.role = rounds.role;
     return row;
   }
 
-  [[nodiscard]] Row time_row(const CaseRounds& rounds, size_t variant) const {
-    static constexpr std::array kVerdicts{Verdict::skipped, Verdict::wrong, Verdict::failed,
-                                          Verdict::skipped};
+  [[nodiscard]] Row time_row(const CaseRounds& rounds, const CaseRounds* all_kernels, size_t variant) const {
+    const auto is_not_launched = [&](size_t under) {
+      return rounds.role == Role::kernel && !rounds.variants[under].seen && all_kernels != nullptr &&
+             !all_kernels->variants[under].times.empty();
+    };
     const Series& series = rounds.variants[variant];
     const Series& base = rounds.variants[baseline_];
     Row row = blank(rounds, variant, "time");
-    row.unit = "s";
     if (series.status != Status::ok || series.times.empty()) {
-      row.verdict = kVerdicts[static_cast<size_t>(series.status)];
-      row.note = series.status != Status::ok ? series.message
-                 : series.seen               ? kNoUnspoiledRound
-                                             : "not measured under this variant";
+      row.verdict = verdict_without_time(series.status);
+      row.reasons = {series.status != Status::ok ? Reason(Message{series.message})
+                     : series.seen               ? Remark::every_round_spoiled
+                     : is_not_launched(variant)  ? Remark::not_launched
+                                                 : Remark::not_measured};
       return row;
     }
+    if (rounds.role == Role::kernel) row.launches = series.latest.launches;
     Sample times;
-    Sample ratios;
+    PairedTimes paired{.resolution = series.resolution, .baseline_resolution = base.resolution};
     for (const auto& [round, time] : series.times) {
       times.push_back(time);
       const auto other = base.times.find(round);
-      if (other != base.times.end() && other->second > 0) ratios.push_back(time / other->second);
+      if (other == base.times.end() || other->second <= 0) continue;
+      paired.times.push_back(time);
+      paired.baseline.push_back(other->second);
     }
     describe_times(row, times);
     if (variant == baseline_) {
       row.verdict = Verdict::baseline;
-    } else if (base.status != Status::ok || ratios.empty()) {
-      row.note = "the baseline has no time to compare with";
+    } else if (base.status != Status::ok || paired.times.empty()) {
+      row.reasons = {is_not_launched(baseline_) ? Remark::newly_launched : Remark::no_baseline_time};
     } else {
-      compare_times(row, ratios, test_, run_.plan.settings.threshold);
-      if (row.verdict == Verdict::undecided) row.note = advice(rounds, ratios.size(), row.rounds_needed);
+      compare_times(row, paired, test_, run_.plan.settings.threshold, round_time_);
+      if (row.verdict == Verdict::undecided && rounds.secondary && row.reason<UnevenRounds>() == nullptr)
+        row.reasons = {Remark::context_only};
       if (row.verdict == Verdict::faster || row.verdict == Verdict::slower)
-        row.note = causes(rounds, variant);
+        add_causes(rounds, variant, row.reasons);
     }
     return row;
   }
 
-  [[nodiscard]] std::string advice(const CaseRounds& rounds, size_t done,
-                                   std::optional<size_t> needed) const {
-    if (rounds.secondary) return "context: measured only while other cases are undecided";
-    if (!needed) return "too noisy for this --threshold; a larger one would decide it";
-    const size_t more = *needed - done;
-    return formatted("about {} should decide it: cubench measure --budget {}", counted(more, "more round"),
-                     rough_duration(round_time_ * 1.5 * static_cast<double>(more)));
-  }
-
-  [[nodiscard]] std::string causes(const CaseRounds& rounds, size_t variant) const {
+  // The changes with a cause among the kernels that the case launches; else what can be said of them all.
+  void add_causes(const CaseRounds& rounds, size_t variant, std::vector<Reason>& reasons) const {
     Strings launched = rounds.variants[baseline_].kernels;
     append(launched, rounds.variants[variant].kernels);
-    if (launched.empty()) return "";
+    if (launched.empty()) return;
     std::set<const KernelGroup*> groups;
-    bool known = true;
+    bool all_known = true;
     for (const std::string& name : launched) {
       const auto found = groups_.find(name);
-      known = known && found != groups_.end();
+      all_known = all_known && found != groups_.end();
       if (found != groups_.end()) groups.insert(found->second.begin(), found->second.end());
     }
-    Strings found;
-    Strings remarks;
+    std::vector<CodeChange> with_cause;
+    std::vector<CodeChange> without;
     for (const KernelGroup* group : groups) {
       const Kernel* before = group->kernels[baseline_];
       const Kernel* after = group->kernels[variant];
-      known = known && before != nullptr && after != nullptr;
+      all_known = all_known && before != nullptr && after != nullptr;
       if (before == nullptr || after == nullptr) continue;
-      const std::string change = describe_change(*before, *after);
-      append_new(remarks, change);
-      if (likely_causes(*before, *after).empty()) continue;
-      append_new(found, groups.size() > 1 ? base_name(before->name) + ": " + change : change);
+      if (before->is_ptx_only() || after->is_ptx_only()) {
+        reasons.emplace_back(after->is_ptx_only() ? Remark::compiled_by_driver
+                                                  : Remark::baseline_compiled_by_driver);
+        return;
+      }
+      CodeChange change = code_change(*before, *after);
+      if (!change.causes.empty() && groups.size() > 1) change.kernel = base_name(before->name);
+      std::vector<CodeChange>& changes = change.causes.empty() ? without : with_cause;
+      if (!has(changes, change)) changes.push_back(std::move(change));
     }
-    if (!found.empty()) return join(found, "; ");
-    return known && remarks.size() == 1 ? remarks[0] : "no evident cause in the code";
+    reasons.insert(reasons.end(), with_cause.begin(), with_cause.end());
+    if (with_cause.empty())
+      reasons.emplace_back(all_known && without.size() == 1 ? without[0] : CodeChange{});
   }
 
   // The time's verdict carries over only where both variants do the same amount.
   static Row rate_row(Row row, double amount, double base_amount) {
     row.value = amount / *row.value;
-    row.note.clear();
+    row.reasons.clear();
     const auto inverted = [&](std::optional<double> ratio) {
       return ratio && *ratio > 0 && base_amount > 0 ? std::optional(amount / base_amount / *ratio)
                                                     : std::nullopt;
@@ -175,8 +176,7 @@ class RuntimeRows {
       const double reached = amount / seconds / ceiling->second;
       if (reached <= share.value.value_or(0)) continue;
       share.value = reached;
-      share.of_flops = name != result.link;
-      share.note = "of the " + name + " ceiling";
+      share.reasons = {Ceiling{name, name != result.link}};
     }
     if (share.value) rows.push_back(std::move(share));
   }
@@ -195,9 +195,14 @@ class RuntimeRows {
 void add_runtime_rows(const Run& run, size_t benchmark, size_t runnable, const Trials& trials,
                       const std::vector<KernelGroup>& groups, Rows& rows) {
   const std::vector<CaseRounds> cases = collect_rounds(run, benchmark, trials);
-  const size_t comparisons = runnable * cases.size() * (run.plan.variants.size() - 1);
-  const RuntimeRows maker(run, benchmark, trials, groups, shared_test(kRuntimeRisk, comparisons));
-  for (const CaseRounds& rounds : cases) maker.add(rounds, rows);
+  const RuntimeRows maker(run, benchmark, trials, groups, runtime_test(run.plan, runnable, cases.size()));
+  const auto all_kernels = std::ranges::find(cases, Role::all_kernels, &CaseRounds::role);
+  for (const CaseRounds& rounds : cases)
+    maker.add(rounds, all_kernels != cases.end() ? &*all_kernels : nullptr, rows);
+}
+
+SequentialTest runtime_test(const Plan& plan, size_t runnable, size_t cases) {
+  return shared_test(kRuntimeRisk, runnable * cases * (plan.variants.size() - 1));
 }
 
 size_t count_runnable(const Run& run) {

@@ -30,6 +30,13 @@ void warn_of_differences(const Run& run, Table& table) {
     for (const std::string& note : build.notes) {
       append_new(table.warnings, formatted("{} under {}: {}", build.benchmark, build.variant, note));
     }
+    Strings ignored;
+    for (const Compile& compile : build.compiles) {
+      for (const std::string& flag : compile.ignored_flags) append_new(ignored, flag);
+    }
+    if (!ignored.empty())
+      table.warnings.push_back(formatted("{} under {}: the compiler did not use {}", build.benchmark,
+                                         build.variant, join(ignored, ", ")));
   }
 }
 
@@ -41,7 +48,7 @@ void describe_trials(const Run& run, Table& table) {
     for (const CaseResult& result : trial.results) {
       if (!result.timer.empty()) append_new(table.timers, result.timer);
     }
-    if (trial.unchecked) unchecked.insert(trial.benchmark);
+    if (trial.unchecked && trial.spoiled.empty()) unchecked.insert(trial.benchmark);
     if (!trial.spoiled.empty()) spoiled[trial.spoiled].emplace(trial.benchmark, trial.round);
   }
   table.unchecked.assign(unchecked.begin(), unchecked.end());
@@ -73,21 +80,43 @@ void describe_shards(const Run& run, Table& table) {
   }
 }
 
-// The methods give each variant's flags; a benchmark's own come between the defaults and those.
-void note_benchmark_flags(const Plan& plan, Table& table) {
-  constexpr size_t kMostNotes = 5;
-  std::map<std::string, Strings> users;
-  for (const Benchmark& benchmark : plan.benchmarks) {
-    if (!benchmark.flags.empty()) users[quote_words(benchmark.flags)].push_back(benchmark.name);
+// What each variant printed otherwise than the baseline, as its last round saw it. By then the lines that
+// differ from run to run are known, and left out.
+void describe_outputs(const Run& run, Table& table) {
+  std::map<std::pair<std::string, std::string>, const Trial*> latest;
+  for (const Trial& trial : run.trials) {
+    const Trial*& known = latest[{trial.benchmark, trial.variant}];
+    if (trial.spoiled.empty() && (known == nullptr || known->round < trial.round)) known = &trial;
   }
-  if (users.size() > kMostNotes) {
-    table.benchmark_flags = {"Benchmarks add flags of their own, which plan.json lists."};
-    return;
+  const auto quoted = [](const std::string& line) { return line.empty() ? "nothing" : '"' + line + '"'; };
+  for (const auto& [names, trial] : latest) {
+    if (trial == nullptr) continue;
+    for (const OutputDifference& difference : trial->differences) {
+      append_new(table.differing, trial->benchmark);
+      table.notes.push_back(formatted("{} under {} prints {} where the baseline prints {}", trial->benchmark,
+                                      trial->variant, quoted(difference.variant),
+                                      quoted(difference.baseline)));
+    }
   }
-  for (const auto& [flags, names] : users) {
-    table.benchmark_flags.push_back(
-        formatted("For {}, every variant also has {}, which comes after its default flags.",
-                  shortened(join(names, ", "), 200), flags));
+}
+
+void describe_sources(const Run& run, Table& table) {
+  for (const Build& build : run.builds) {
+    if (!build.commit.empty()) table.commits[build.benchmark] = build.commit;
+    for (const Compile& compile : build.compiles) {
+      if (!compile.used_flags.empty())
+        table.source_flags.push_back({build.benchmark, compile.source, build.variant, compile.used_flags});
+    }
+  }
+  if (!table.source_flags.empty()) return;
+  // An earlier version's run knows only what each benchmark added, and what a project gave its CUDA sources.
+  for (size_t i = 0; i < run.builds.size(); ++i) {
+    const Benchmark& benchmark = run.plan.benchmarks[i / run.plan.variants.size()];
+    if (!benchmark.rev.empty()) table.commits[benchmark.name] = benchmark.rev;
+    if (!benchmark.flags.empty()) table.benchmark_flags[benchmark.name] = benchmark.flags;
+    for (const Compile& compile : run.builds[i].compiles) {
+      for (const std::string& flag : compile.flags) append_new(table.benchmark_flags[benchmark.name], flag);
+    }
   }
 }
 
@@ -97,10 +126,13 @@ void note_unmeasured(const Strings& names, size_t runnable, const Run& run, Tabl
   const std::string which = names.size() == runnable ? "" : " for " + shortened(join(names, ", "), 200);
   table.how_to_measure =
       formatted("Run time was not measured{0}; on a host with a GPU: {1}/cubench measure {1}", which, folder);
-  table.notes.push_back(table.how_to_measure);
 }
 
 void note_unrunnable(const Run& run, Table& table) {
+  for (const Build& build : run.builds) {
+    if (!build.cannot_run.empty())
+      append_new(table.notes, formatted("{} cannot be measured: {}", build.benchmark, build.cannot_run));
+  }
   Strings names;
   for (size_t b = 0; b < run.plan.benchmarks.size() && !run.cut_short; ++b) {
     if (!is_runnable(run, b) && run.build(b, 0).error.empty()) names.push_back(run.plan.benchmarks[b].name);
@@ -128,10 +160,7 @@ Table tabulate(const Run& run) {
 
   const size_t benchmarks = run.builds.empty() ? 0 : plan.benchmarks.size();
   if (run.cut_short) table.warnings.emplace_back("The build was cut short; the same command continues it.");
-  size_t items = 0;
-  for (size_t b = 0; b < benchmarks; ++b) items += compile_items(run, b).size();
-  const SequentialTest test = compile_test(items, plan.variants.size());
-  for (size_t b = 0; b < benchmarks; ++b) add_compile_rows(run, b, test, table.rows);
+  add_compile_rows(run, table.rows);
 
   std::vector<std::vector<KernelGroup>> groups;
   for (size_t b = 0; b < benchmarks; ++b)
@@ -148,15 +177,15 @@ Table tabulate(const Run& run) {
   }
   note_unmeasured(table.unmeasured, runnable, run, table);
   note_unrunnable(run, table);
-  note_benchmark_flags(plan, table);
-  append(table.notes, table.benchmark_flags);
+  describe_sources(run, table);
   warn_of_differences(run, table);
   describe_trials(run, table);
+  describe_outputs(run, table);
   describe_shards(run, table);
-  table.gates = apply_rules(parse_rules(plan.settings.fail_on), table);
+  table.gates = apply_rules(parse_rules(plan.settings.rules()), table);
   for (Gate& gate : table.gates) {
     if (run.cut_short && gate.outcome == GateOutcome::passed)
-      gate = {gate.rule, GateOutcome::unchecked, {"the build was cut short"}};
+      gate = {.rule = gate.rule, .outcome = GateOutcome::unchecked, .cut_short = true};
   }
   return table;
 }

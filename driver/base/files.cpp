@@ -9,6 +9,7 @@
 #include <boost/filesystem/directory.hpp>
 #include <cstring>
 
+#include <array>
 #include "base/error.hpp"
 #include "base/janitor.hpp"
 #include "base/text.hpp"
@@ -35,6 +36,21 @@ bool write_all(int fd, std::string_view content) {
     content.remove_prefix(std::max<ssize_t>(written, 0));
   }
   return true;
+}
+
+// `fill` writes the new content to a descriptor, and returns whether it could.
+void replace_file(const Path& path, mode_t mode, const std::function<bool(int)>& fill) {
+  make_parent(path);
+  const Path part = path.parent_path() / fs::unique_path(".part-%%%%%%%%%%%%");
+  const int fd = open(part.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  if (fd < 0) cannot_write(path);
+  const bool written = fill(fd);
+  if (close(fd) != 0 || !written || rename(part.c_str(), path.c_str()) != 0) {
+    const int cause = errno;
+    unlink(part.c_str());
+    errno = cause;
+    cannot_write(path);
+  }
 }
 
 Path plain_temp_parent() {
@@ -79,22 +95,34 @@ std::optional<std::string> read_if_present(const Path& path) {
   }
 }
 
-void write_file(const Path& path, std::string_view content, bool executable) {
-  make_parent(path);
-  const Path part = path.parent_path() / fs::unique_path(".part-%%%%%%%%%%%%");
-  const int fd = open(part.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, executable ? 0777 : 0666);
-  if (fd < 0) cannot_write(path);
-  const bool written = write_all(fd, content);
-  if (close(fd) != 0 || !written || rename(part.c_str(), path.c_str()) != 0) {
-    const int cause = errno;
-    unlink(part.c_str());
-    errno = cause;
-    cannot_write(path);
+bool read_in_pieces(const Path& path, const std::function<void(std::string_view)>& take) {
+  const Descriptor file(is_file(path) ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1);
+  std::array<char, 65536> piece;
+  while (const ssize_t got = read(file.get(), piece.data(), piece.size())) {
+    if (got < 0 && errno != EINTR) return false;
+    if (got > 0) take({piece.data(), static_cast<size_t>(got)});
   }
+  return true;
+}
+
+void write_file(const Path& path, std::string_view content, bool executable) {
+  replace_file(path, executable ? 0777 : 0666, [&](int fd) { return write_all(fd, content); });
 }
 
 void copy_whole(const Path& from, const Path& to) {
-  write_file(to, read_file(from, SIZE_MAX), is_program(from));
+  struct stat status{};
+  if (stat(from.c_str(), &status) != 0 || access(from.c_str(), R_OK) != 0)
+    bad_input("cannot read {}: {}", from.string(), std::strerror(errno));
+  replace_file(to, (status.st_mode & 0777) | S_IRUSR | S_IWUSR, [&](int fd) {
+    bool written = true;
+    off_t size = 0;
+    const bool read = read_in_pieces(from, [&](std::string_view piece) {
+      size += std::ssize(piece);
+      const bool is_hole = piece.find_first_not_of('\0') == std::string_view::npos;
+      written = written && (is_hole ? lseek(fd, size, SEEK_SET) == size : write_all(fd, piece));
+    });
+    return read && written && ftruncate(fd, size) == 0;
+  });
 }
 
 void append_line(const Path& path, std::string_view line) {

@@ -3,6 +3,7 @@
 
 #include <boost/filesystem/operations.hpp>
 #include <boost/filesystem/path.hpp>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,10 +35,13 @@ constexpr size_t kMebibyte = size_t{1} << 20;
 // A file that is missing, is not a regular file or is larger than `limit` is bad input.
 std::string read_file(const Path& path, size_t limit = 1024 * kMebibyte);
 std::optional<std::string> read_if_present(const Path& path);
+// For a regular file of any size. False if it cannot be read.
+bool read_in_pieces(const Path& path, const std::function<void(std::string_view)>& take);
 
 // Readers see the old content or the new, never a part. Folders are made as needed.
 void write_file(const Path& path, std::string_view content, bool executable = false);
-// The same, with another file's content and mode.
+// The same, with another file's content, of any size. Holes stay holes, and nobody but the owner gets a
+// permission that the original does not give.
 void copy_whole(const Path& from, const Path& to);
 // Adds one line with one write. A last line that was cut short is dropped first.
 void append_line(const Path& path, std::string_view line);

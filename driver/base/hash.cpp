@@ -9,14 +9,24 @@
 
 namespace cubench {
 
-std::string hash_of(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+namespace {
+
+std::string digits_of(XXH128_hash_t hash) {
   return formatted("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
+}  // namespace
+
+std::string hash_of(std::string_view bytes) {
+  return digits_of(XXH3_128bits(bytes.data(), bytes.size()));
+}
+
 std::string hash_of_file(const Path& path) {
-  const std::optional<std::string> content = read_if_present(path);
-  return content ? hash_of(*content) : "";
+  XXH3_state_t state;
+  XXH3_128bits_reset(&state);
+  const bool read = read_in_pieces(
+      path, [&](std::string_view piece) { XXH3_128bits_update(&state, piece.data(), piece.size()); });
+  return read ? digits_of(XXH3_128bits_digest(&state)) : "";
 }
 
 Hasher& Hasher::add(std::string_view tag, std::string_view value) {

@@ -31,6 +31,22 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+Environment variables_named(const Strings& names) {
+  Environment values;
+  for (const std::string& name : names) {
+    if (const char* value = std::getenv(name.c_str())) values[name] = value;
+  }
+  return values;
+}
+
+std::string without_values_of(const Strings& names, std::string text) {
+  constexpr size_t kShortestSecret = 6;  // a value such as "1" stands in any text
+  for (const auto& [name, value] : variables_named(names)) {
+    if (value.size() >= kShortestSecret) text = replace_all(std::move(text), value, "$" + name);
+  }
+  return text;
+}
+
 std::optional<Path> find_program(const std::string& name, const std::string& search_path) {
   if (contains(name, "/")) return is_program(name) ? std::optional(fs::absolute(name)) : std::nullopt;
   for (const std::string& folder : split(search_path, ':')) {

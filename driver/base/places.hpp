@@ -14,11 +14,16 @@ Environment inherited_environment();
 // "" where it is not set.
 std::string variable(const char* name);
 
+// Those of the named variables that are set, with their values.
+Environment variables_named(const Strings& names);
+// `text` with $NAME in place of the value of each of the named variables.
+std::string without_values_of(const Strings& names, std::string text);
+
 // `name` itself if it holds a slash, else the first program of that name in `search_path`.
 std::optional<Path> find_program(const std::string& name, const std::string& search_path = variable("PATH"));
 
 Path own_executable();
-// Holds benchmarks/ and toolchains/: share/cubench beside the executable or beside its folder.
+// Holds benchmarks/, redirect/ and toolchains/: share/cubench beside the executable or beside its folder.
 Path data_folder();
 // CUBENCH_CACHE, or cubench in the XDG cache folder.
 Path cache_folder();

@@ -24,6 +24,13 @@ struct Command {
   // compiler keeps its children in the group that the outer cubench watches.
   bool own_group = true;
   bool interruptible = true;  // false for what cleans up after an interrupt
+
+  // For a cubench that stands in for a tool: the outer one watches the group and keeps the time.
+  Command& nested() {
+    own_group = false;
+    timeout = kNoTimeout;
+    return *this;
+  }
 };
 
 enum class Ending { exited, crashed, not_started, timed_out, out_of_memory, stopped };
@@ -36,7 +43,7 @@ struct Finished {
   std::string errors;
   Seconds cpu{};  // with the descendants that it waited for
   Seconds wall{};
-  size_t peak_memory = 0;  // of the largest single process
+  size_t peak_memory = 0;  // of the largest single process; see base/meter.hpp
 
   [[nodiscard]] bool ok() const { return failure.empty(); }
 };

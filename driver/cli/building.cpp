@@ -1,6 +1,7 @@
 #include "cli/building.hpp"
 
 #include "config/targets.hpp"
+#include "toolchain/family.hpp"
 
 namespace cubench {
 
@@ -40,16 +41,18 @@ Config requested_config(const BuildingOptions& given, const SettingOptions& sett
     variants.push_back(named != config.variants.end() ? *named : parse_variant(text));
   }
   if (!variants.empty()) config.variants = std::move(variants);
-  if (given.raw_defaults && config.variants.empty())
-    config.variants = {parse_variant("nvcc"), parse_variant("clang")};
+  if (given.raw_defaults && config.variants.empty()) {
+    for (const Family* family : compiler_families()) config.variants.push_back(parse_variant(family->name()));
+  }
   for (VariantSpec& variant : config.variants)
     variant.raw_defaults = variant.raw_defaults || given.raw_defaults;
   return config;
 }
 
 BuildOptions build_options(const BuildingOptions& given, const Config& config) {
-  return {given.jobs ? static_cast<unsigned>(*given.jobs) : usual_jobs(), config.compile_rounds,
-          !given.no_cache};
+  return {.jobs = given.jobs ? static_cast<unsigned>(*given.jobs) : usual_jobs(),
+          .rounds = config.compile_rounds,
+          .use_cache = !given.no_cache};
 }
 
 }  // namespace cubench

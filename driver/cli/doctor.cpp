@@ -4,15 +4,18 @@
 #include "analyze/tabulate.hpp"
 #include "cli/building.hpp"
 #include "cli/commands.hpp"
-#include "compile/tracer.hpp"
 #include "measure/gpu.hpp"
 #include "measure/measure.hpp"
 #include "measure/monitor.hpp"
+#include "package/support.hpp"
+#include "pipeline/evaluation.hpp"
 #include "report/escape.hpp"
 #include "report/numbers.hpp"
+#include "report/wording.hpp"
 #include "store/run_folder.hpp"
 #include "toolchain/family.hpp"
 #include "toolchain/resolve.hpp"
+#include "toolchain/variant.hpp"
 
 namespace cubench {
 namespace {
@@ -41,7 +44,7 @@ class Checkup {
   bool fit_ = true;
 };
 
-void check_gpus(Checkup& checkup, const Strings& toolkits, const Strings& archs) {
+void check_gpus(Checkup& checkup, const std::vector<Variant>& variants, const Strings& archs) {
   const GpuHost& host = gpu_host();
   const bool has_driver = host.problem == GpuHost::Problem::none || host.problem == GpuHost::Problem::no_gpu;
   const std::string version = host.gpus.empty()
@@ -59,27 +62,32 @@ void check_gpus(Checkup& checkup, const Strings& toolkits, const Strings& archs)
                   : archs.empty()   ? ""
                                     : arch_problem(archs, gpu));
   }
-  for (const std::string& toolkit : host.gpus.empty() ? Strings{} : toolkits) {
-    if (const std::string problem = driver_problem(toolkit, host); !problem.empty())
-      checkup.check("driver", "", problem);
-  }
+  Strings problems;
+  for (const Variant& variant : host.gpus.empty() ? std::vector<Variant>{} : variants)
+    append_new(problems, driver_problem(variant, host.gpus[0]));
+  std::erase(problems, "");
+  for (const std::string& problem : problems) checkup.check("driver", "", problem);
 }
 
-Strings check_toolchains(Checkup& checkup) {
+// Returns those that work.
+std::vector<Variant> check_toolchains(Checkup& checkup) {
   const Inventory inventory = discover();
   std::map<std::string, Strings> working;
-  Strings toolkits;
+  std::vector<Variant> variants;
   for (const Toolchain& toolchain : all_toolchains(inventory)) {
+    Strings& names = working[toolchain.compiler.name];
     if (!toolchain.probe.error.empty()) continue;
-    append_new(working[toolchain.compiler.name], toolchain_name(toolchain.compiler));
-    append_new(toolkits, toolchain.toolkit.version);
+    append_new(names, toolchain_name(toolchain.compiler));
+    variants.push_back(describe_variant(toolchain));
   }
-  for (const auto& [name, example] : {std::pair{"nvcc", "nvcc-12.9"}, {"clang", "clang-22"}}) {
-    const bool found = name == std::string("nvcc") ? !inventory.toolkits.empty() : !inventory.clangs.empty();
+  for (const Family* family : compiler_families()) {
+    const std::string name = family->name();
     const std::string problem =
-        found ? "none works; `cubench toolchains` says why"
-              : formatted("none was found; `cubench toolchains install {}` installs one", example);
-    checkup.check(name, join(working[name], ", "), working[name].empty() ? problem : "", !toolkits.empty());
+        working.contains(name) ? "none works; `cubench toolchains` says why"
+                               : formatted("none was found; `cubench toolchains install {}` installs one",
+                                           family->usual_package());
+    checkup.check(name.c_str(), join(working[name], ", "), working[name].empty() ? problem : "",
+                  !variants.empty());
   }
   checkup.check("timer", "CUPTI",
                 std::any_of(inventory.toolkits.begin(), inventory.toolkits.end(), has_cupti)
@@ -91,7 +99,7 @@ Strings check_toolchains(Checkup& checkup) {
       "disassembler", with_tilde(nvdisasm.value_or("")),
       nvdisasm ? "" : "no nvdisasm, so diffs show PTX only; any toolkit that cubench installs has one", true);
   checkup.check("cache", with_tilde(cache_folder()), "");
-  return toolkits;
+  return variants;
 }
 
 // Measures the calibration benchmark against itself, and against itself with more work.
@@ -101,18 +109,17 @@ Exit calibrate(const std::string& toolchain) {
   building.variants = {"base=" + toolchain, "again=" + toolchain,
                        "2% more=" + toolchain + " -DWORK_SCALE=1.02"};
   const TempFolder folder;
-  const Run run = build_run(make_plan(requested_config(building, {})), folder.path(), {usual_jobs(), 1});
-  const Clock::time_point start = Clock::now();
-  if (const Hindrance hindrance = measure_run(run, {}); !hindrance.reason.empty())
-    cannot_finish("{}", hindrance.reason);
-  const Table table = tabulate(load_run(folder.path()));
+  const Evaluation evaluation = evaluate(make_plan(requested_config(building, {})), folder.path(),
+                                         {.building = {.jobs = usual_jobs(), .rounds = 1}});
+  if (!evaluation.shortfall.reason.empty()) cannot_finish("{}", evaluation.shortfall.reason);
+  const Table& table = evaluation.table;
   double widest = 0;
   bool right = exit_status(table) == Exit::fine;
   std::puts("");
   for (const Row& row : table.rows) {
     if (row.metric != "time" || row.verdict == Verdict::baseline) continue;
     std::puts(formatted("{:<30}{:<9}{:<24}{}", row.item, row.variant,
-                        row.ratio ? change_text(*row.ratio, row.low, row.high) : row.note,
+                        row.ratio ? change_text(*row.ratio, row.low, row.high) : note_text(row),
                         name_of(row.verdict))
                   .c_str());
     right = right && row.verdict == (row.variant == "again" ? Verdict::same : Verdict::slower);
@@ -123,7 +130,7 @@ Exit calibrate(const std::string& toolchain) {
   std::puts(formatted("\nIdentical builds agreed within {:.2f}%, so this GPU resolves a change of about "
                       "{:.1f}% in {:.1f} s. {}",
                       100 * widest, std::ceil(1000 * (widest + (table.threshold / 4))) / 10,
-                      since(start).count(),
+                      evaluation.measuring_time.count(),
                       right ? "Every verdict was right."
                             : "Not every verdict was the expected one; use a larger --threshold here.")
                 .c_str());
@@ -132,16 +139,16 @@ Exit calibrate(const std::string& toolchain) {
 
 Exit doctor(const Given& given) {
   Checkup checkup;
-  Strings toolkits;
+  std::vector<Variant> variants;
   Strings archs;
   if (given.folder.empty()) {
-    toolkits = check_toolchains(checkup);
+    variants = check_toolchains(checkup);
   } else {
     const Plan plan = load_plan(given.folder);
-    for (const Variant& variant : plan.variants) append_new(toolkits, variant.toolkit);
+    variants = plan.variants;
     archs = plan.archs;
   }
-  check_gpus(checkup, toolkits, archs);
+  check_gpus(checkup, variants, archs);
   if (!given.calibrate) return checkup.fit() ? Exit::fine : Exit::regression;
   std::fflush(stdout);
   if (gpu_host().gpus.empty()) cannot_finish("calibrating needs a GPU");

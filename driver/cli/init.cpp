@@ -3,8 +3,9 @@
 
 #include "base/pattern.hpp"
 #include "cli/commands.hpp"
-#include "compile/tree.hpp"
 #include "config/targets.hpp"
+#include "inspect/includes.hpp"
+#include "project/tree.hpp"
 #include "toolchain/family.hpp"
 #include "toolchain/resolve.hpp"
 
@@ -39,16 +40,15 @@ struct Includes {
 };
 
 Includes includes_of(const Path& folder, const std::vector<Path>& files) {
-  static const Pattern include(R"re(^\s*#\s*include\s*(["<])([^">\n]+))re");
   std::multimap<Path, Path> by_name;
   for (const Path& file : files) by_name.emplace(file.filename(), file);
   Includes includes;
   for (const Path& file : files) {
     if (!is_source(file) && !is_header(file)) continue;
-    for (const Strings& match : include.find_all(read_file(file))) {
-      const std::string& name = match[2];
-      if (match[1] == "\"" && is_file(file.parent_path() / name)) {
-        includes.sources.insert(real_path(file.parent_path() / name));
+    for (const Include& include : includes_in(read_file(file))) {
+      const std::string& name = include.name;
+      if (const std::optional<Path> beside = find_include(include, file)) {
+        includes.sources.insert(real_path(*beside));
         continue;
       }
       const auto [first, last] = by_name.equal_range(Path(name).filename());

@@ -1,9 +1,10 @@
 #include "base/interrupt.hpp"
 #include "base/janitor.hpp"
+#include "base/meter.hpp"
 #include "base/process.hpp"
 #include "base/progress.hpp"
 #include "cli/commands.hpp"
-#include "compile/wrapper.hpp"
+#include "project/compiler_shim.hpp"
 #include "slurm/shard.hpp"
 #include "toolchain/environment.hpp"
 #include "toolchain/libraries.hpp"
@@ -42,6 +43,7 @@ void restart_without_stubs(Strings words) {
 int run_as(const Strings& words, int argc, char** argv) {
   const std::string name = Path(words.at(0)).filename().string();
   const Strings arguments(words.begin() + 1, words.end());
+  if (name == kMeterName) return act_as_meter(arguments);
   if (name == "ptxas") return stand_in_for_ptxas(arguments);
   if (const std::optional<int> status = stand_in_for_tool(name, arguments)) return *status;
   restart_without_stubs(words);

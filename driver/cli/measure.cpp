@@ -35,6 +35,11 @@ Exit measure(const Given& given) {
   if (!is_built(given.folder))
     bad_input("the build of {} was cut short; the command that began it continues it", given.folder);
   baseline_index(plan);
+  if (plan.settings.filters != stored.filters) {
+    Run filtered = load_run(given.folder);
+    filtered.plan = plan;
+    check_filters(filtered);
+  }
   if (plan.settings != stored) save_plan(given.folder, plan);
   if (given.restart) set_trials_aside(given.folder);
   const std::optional<Exit> status =

@@ -5,22 +5,19 @@
 #include "store/run_folder.hpp"
 
 namespace cubench {
-namespace {
 
 void check_filters(const Run& run) {
-  bool any = run.plan.settings.filters.empty();
-  bool runnable = false;
-  for (size_t benchmark = 0; benchmark < run.plan.benchmarks.size(); ++benchmark) {
-    any = any || wants_measuring(run, benchmark);
-    runnable = runnable || is_runnable(run, benchmark);
+  const Strings idle = idle_filters(run);
+  if (idle.empty()) return;
+  Strings cases;
+  for (const Trial& trial : run.trials) {
+    for (const CaseResult& result : trial.results) append_new(cases, result.name);
   }
-  if (!any && runnable) {
-    bad_input("--filter {} matches no case; `cubench list {}` shows them",
-              join(run.plan.settings.filters, " "), run.folder.string());
-  }
+  const bool is_listed = std::ranges::any_of(run.builds, &Build::lists_cases);
+  bad_input("--filter {} matches no case{}; {}", join(idle, " "), did_you_mean(idle[0], cases),
+            is_listed || cases.empty() ? formatted("`cubench list {}` shows them", run.folder.string())
+                                       : "there are: " + shortened(join(cases, ", "), 400));
 }
-
-}  // namespace
 
 void add_gpu_option(Options& options, MeasureOptions& given) {
   options.text("--gpus", "LIST", given.gpus,
@@ -31,10 +28,10 @@ std::optional<Exit> measure_and_report(const Run& run, const MeasureOptions& opt
                                        const std::optional<SlurmOptions>& slurm, const OutputOptions& output,
                                        bool gpu_optional) {
   check_filters(run);
-  Hindrance hindrance;
+  Shortfall shortfall;
   try {
     if (!slurm) {
-      hindrance = measure_run(run, options);
+      shortfall = measure_run(run, options);
     } else if (!measure_on_slurm(run, options.gpus, *slurm)) {
       say("The jobs go on. " + pick_up_advice(run.folder, Stage::measure));
       return std::nullopt;
@@ -43,9 +40,12 @@ std::optional<Exit> measure_and_report(const Run& run, const MeasureOptions& opt
     if (error.status() != Exit::bad_input) print_report(load_run(run.folder), output);
     throw;
   }
-  const Exit status = print_report(load_run(run.folder), output);
-  if (hindrance.reason.empty() || (hindrance.no_gpu && gpu_optional)) return status;
-  cannot_finish("{}", hindrance.reason);
+  // A program that lists no cases has only now shown which it has.
+  const Run measured = load_run(run.folder);
+  check_filters(measured);
+  const Exit status = print_report(measured, output);
+  if (shortfall.reason.empty() || (shortfall.no_gpu && gpu_optional)) return status;
+  cannot_finish("{}", shortfall.reason);
 }
 
 }  // namespace cubench

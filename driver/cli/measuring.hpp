@@ -7,6 +7,9 @@
 
 namespace cubench {
 
+// A filter that is known to match no case is bad input.
+void check_filters(const Run& run);
+
 void add_gpu_option(Options& options, MeasureOptions& given);
 
 // Measures the run, here or through Slurm, then prints what its folder holds, also after an interrupt or an

@@ -24,8 +24,9 @@ Strings choices() {
 void say_failed_gates(const Table& table) {
   for (const Gate& gate : table.gates) {
     if (gate.outcome == GateOutcome::passed) continue;
-    say(formatted("{}{}{}", gate_title(gate), gate.reasons.empty() ? "" : ": " + gate.reasons[0],
-                  gate.reasons.size() > 1 ? formatted(" (and {} more)", gate.reasons.size() - 1) : ""));
+    const Strings lines = gate_lines(gate);
+    say(formatted("{}{}{}", gate_title(gate), lines.empty() ? "" : ": " + lines[0],
+                  lines.size() > 1 ? formatted(" (and {} more)", lines.size() - 1) : ""));
   }
 }
 
@@ -84,7 +85,7 @@ Exit print_table(Table table, const OutputOptions& output) {
   if (style.format != Format::table) say_failed_gates(table);
   if (style.format == Format::csv) {  // it has no place for them
     for (const std::string& warning : table.warnings) say("Warning: " + warning);
-    for (const std::string& note : table.notes) say(note);
+    for (const std::string& note : all_notes(table)) say(note);
   }
   write_report(std::cout, std::move(table), selection_of(output), style);
   finish_output();

@@ -57,6 +57,7 @@ Exit build_then(const Given& given, bool measure) {
     return Exit::fine;
   const Run run = load_run(claim.folder());
   if (given.building.folder.empty()) say(formatted("The run is in {}", claim.folder().string()));
+  check_filters(run);
   const std::optional<Exit> status = measure
                                          ? measure_and_report(run, given.measuring, slurm, given.output, true)
                                          : print_report(run, given.output);

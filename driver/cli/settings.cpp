@@ -25,7 +25,7 @@ Settings overridden(Settings settings, const SettingOptions& given) {
   if (given.seed) settings.seed = *given.seed;
   if (!given.filters.empty()) settings.filters = given.filters;
   settings.full = settings.full || given.full;
-  parse_rules(settings.fail_on);
+  parse_rules(settings.rules());
   return settings;
 }
 

@@ -14,12 +14,17 @@ Exit list_toolchains() {
   const auto print = [](const std::string& line) { std::puts(printable(line).c_str()); };
   for (const Toolkit& toolkit : inventory.toolkits)
     print(formatted("CUDA  {:<9} {}", toolkit.version, with_tilde(toolkit.root)));
-  for (const Tool& clang : inventory.clangs)
-    print(formatted("clang {:<9} {}", clang.version, with_tilde(clang.path)));
-  if (inventory.toolkits.empty())
-    print("No CUDA toolkit was found; `cubench toolchains install nvcc-12.9` installs one.");
-  if (inventory.clangs.empty())
-    print("No clang was found; `cubench toolchains install clang-22` installs one.");
+  for (const Tool& compiler : inventory.compilers)
+    print(formatted("{:<5} {:<9} {}", compiler.name, compiler.version, with_tilde(compiler.path)));
+  for (const Family* family : compiler_families()) {
+    const bool is_found = family->comes_with_toolkit()
+                              ? !inventory.toolkits.empty()
+                              : std::ranges::count(inventory.compilers, family->name(), &Tool::name) > 0;
+    if (!is_found)
+      print(formatted("No {} was found; `cubench toolchains install {}` installs one.",
+                      family->comes_with_toolkit() ? "CUDA toolkit" : family->name(),
+                      family->usual_package()));
+  }
   print("");
   Strings listed;
   for (const Toolchain& toolchain : all_toolchains(inventory)) {

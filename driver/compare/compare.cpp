@@ -44,8 +44,11 @@ std::vector<Match> match_variants(const std::vector<Input>& inputs) {
 }
 
 // The matched variants' builds as one run, so that sources and kernels are compared as they are within a run.
-Run joined_builds(const std::vector<Input>& inputs, const std::vector<Match>& matches, const Table& table) {
+Run joined_builds(const std::vector<Input>& inputs, const std::vector<Match>& matches, const Table& table,
+                  const Settings& settings) {
   Run run;
+  run.plan.archs = table.archs;
+  run.plan.settings.fail_on = settings.rules();
   run.plan.variants = table.variants;
   run.plan.settings.baseline = table.baseline;
   run.plan.settings.threshold = table.threshold;
@@ -66,15 +69,12 @@ Run joined_builds(const std::vector<Input>& inputs, const std::vector<Match>& ma
 
 void add_build_rows(const Run& run, Rows& rows) {
   const size_t benchmarks = run.plan.benchmarks.size();
-  size_t items = 0;
-  for (size_t b = 0; b < benchmarks; ++b) items += compile_items(run, b).size();
-  const SequentialTest test = compile_test(items, run.plan.variants.size());
-  for (size_t b = 0; b < benchmarks; ++b) add_compile_rows(run, b, test, rows);
+  add_compile_rows(run, rows);
   for (Row& row : rows) {
-    if (row.verdict == Verdict::skipped) row.note = "not in this input";
+    if (row.verdict == Verdict::skipped) row.reasons = {Remark::not_in_input};
     if (row.verdict != Verdict::undecided) continue;
-    row.note = row.advice = "not timed side by side in enough rounds";
-    row.rounds_needed.reset();
+    row.reasons.resize(row.has(Remark::cached) ? 1 : 0);
+    row.reasons.emplace_back(Remark::not_side_by_side);
   }
   for (size_t b = 0; b < benchmarks; ++b) add_code_rows(run, b, pair_kernels(run, b), rows);
 }
@@ -116,7 +116,7 @@ std::vector<CaseAcross> align_cases(const std::vector<Input>& inputs, const std:
 Row rate_row(Row row, double rate, std::optional<double> base_rate) {
   const Row time = row;
   row.value = rate;
-  row.note.clear();
+  row.reasons.clear();
   if (time.verdict == Verdict::baseline) return row;
   row.ratio = time.ratio && base_rate.value_or(0) > 0 ? std::optional(rate / *base_rate) : std::nullopt;
   const double amount = row.ratio.value_or(0) * time.ratio.value_or(0);
@@ -127,31 +127,69 @@ Row rate_row(Row row, double rate, std::optional<double> base_rate) {
   return row;
 }
 
-void add_case_rows(const CaseAcross& sides, size_t baseline, const UnpairedTest& test, Table& table) {
+// By input, the benchmarks whose kernels were timed.
+using TracedBenchmarks = std::vector<std::set<std::string>>;
+
+TracedBenchmarks traced_benchmarks(const std::vector<CaseAcross>& cases, size_t inputs) {
+  TracedBenchmarks traced(inputs);
+  for (const CaseAcross& sides : cases) {
+    for (size_t i = 0; i < inputs; ++i) {
+      if (sides[i] && sides[i]->role == Role::all_kernels && sides[i]->status == Status::ok)
+        traced[i].insert(sides[i]->benchmark);
+    }
+  }
+  return traced;
+}
+
+void add_case_rows(const CaseAcross& sides, const TracedBenchmarks& traced, size_t baseline,
+                   const UnpairedTest& test, Table& table) {
   Case absent = **std::ranges::find_if(sides, &std::optional<Case>::has_value);
   absent.status = Status::skipped;
-  absent.message = "not in this input";
+  absent.absence = Remark::not_in_input;
+  // A traced program names all the kernels that it launches.
+  const auto is_not_launched = [&](size_t i) {
+    return absent.role == Role::kernel && traced[i].contains(absent.benchmark) &&
+           (!sides[i] || sides[i]->absence == Remark::not_in_run);
+  };
   const Case& base = sides[baseline] ? *sides[baseline] : absent;
   const size_t first = table.rows.size();
   for (size_t i = 0; i < sides.size(); ++i) {
     Row& row = table.rows.emplace_back(time_row(sides[i] ? *sides[i] : absent));
     row.variant = table.variants[i].name;
+    if (is_not_launched(i)) row.reasons = {Remark::not_launched};
     if (!row.value) continue;
     if (i == baseline) {
       row.verdict = Verdict::baseline;
     } else if (base.status == Status::ok) {
       test.judge(row, sides[i]->timing, base.timing);
     } else {
-      row.note = "the baseline has no time to compare with";
+      row.reasons = {is_not_launched(baseline) ? Remark::newly_launched : Remark::no_baseline_time};
     }
   }
-  for (const auto& [metric, unit, rate] :
-       {std::tuple{"bandwidth", "B/s", &Case::bandwidth}, {"flops", "FLOP/s", &Case::flops}}) {
+  for (const auto& [metric, rate] :
+       {std::pair{Metric("bandwidth"), &Case::bandwidth}, {Metric("flops"), &Case::flops}}) {
     for (size_t i = 0; i < sides.size(); ++i) {
       if (!table.rows[first + i].value || !((*sides[i].*rate).value_or(0) > 0)) continue;
       Row& row = table.rows.emplace_back(rate_row(table.rows[first + i], *(*sides[i].*rate), base.*rate));
       row.metric = metric;
-      row.unit = unit;
+    }
+  }
+}
+
+// As within a run: where the inputs launch other kernels, or the same ones more often, their sum is a case.
+void count_sums_where_kernels_differ(std::vector<CaseAcross>& cases) {
+  std::set<std::string> benchmarks;
+  for (const CaseAcross& sides : cases) {
+    const Case& any = **std::ranges::find_if(sides, &std::optional<Case>::has_value);
+    const auto differs = [&](const std::optional<Case>& side) {
+      return !side || side->launches != any.launches;
+    };
+    if (any.role == Role::kernel && std::ranges::any_of(sides, differs)) benchmarks.insert(any.benchmark);
+  }
+  for (CaseAcross& sides : cases) {
+    for (std::optional<Case>& side : sides) {
+      if (side && side->role == Role::all_kernels && benchmarks.contains(side->benchmark))
+        side->secondary = false;
     }
   }
 }
@@ -229,7 +267,6 @@ void describe_inputs(const std::vector<Input>& inputs, size_t baseline, Table& t
   }
   if (!table.unmeasured.empty()) {
     table.how_to_measure = "Run time was not measured for " + shortened(join(table.unmeasured, ", "), 200);
-    table.notes.push_back(table.how_to_measure);
   }
 }
 
@@ -258,12 +295,14 @@ Table compare_inputs(const std::vector<Input>& inputs, const Settings& settings,
   }
   const bool only_runs =
       std::ranges::all_of(inputs, [](const Input& input) { return input.run.has_value(); });
-  if (only_runs) add_build_rows(joined_builds(inputs, matches, table), table.rows);
+  if (only_runs) add_build_rows(joined_builds(inputs, matches, table, settings), table.rows);
 
-  const std::vector<CaseAcross> cases = align_cases(inputs, matches, only_runs);
+  std::vector<CaseAcross> cases = align_cases(inputs, matches, only_runs);
   check_overlap(cases, baseline, table);
   const UnpairedTest test(cases.size() * (inputs.size() - 1), settings.threshold, noise);
-  for (const CaseAcross& sides : cases) add_case_rows(sides, baseline, test, table);
+  const TracedBenchmarks traced = traced_benchmarks(cases, inputs.size());
+  count_sums_where_kernels_differ(cases);
+  for (const CaseAcross& sides : cases) add_case_rows(sides, traced, baseline, test, table);
   if (!cases.empty()) {
     table.method = formatted(
         "The inputs were measured apart, so each interval adds {} for what differs between runs to the error "
@@ -271,7 +310,7 @@ Table compare_inputs(const std::vector<Input>& inputs, const Settings& settings,
         "the repetitions. `cubench run` measures side by side, and decides smaller changes.",
         noise ? formatted("{:g}% (--noise)", 100 * *noise) : "an assumed allowance (--noise sets it)");
   }
-  table.gates = apply_rules(parse_rules(settings.fail_on), table);
+  table.gates = apply_rules(parse_rules(settings.rules()), table);
   return table;
 }
 

@@ -34,8 +34,8 @@ StoredRun describe(const Run& run) {
 }
 
 bool is_wanted(const Row& row, const TrendQuery& query) {
-  if (!query.sections.empty() && !has(query.sections, row.section)) return false;
-  const auto names_metric = [&](const std::string& glob) { return glob_matches(glob, row.metric); };
+  if (!query.sections.empty() && !has(query.sections, row.section())) return false;
+  const auto names_metric = [&](const std::string& glob) { return glob_matches(glob, row.metric->name); };
   const auto names_item = [&](const std::string& glob) { return selects(glob, row.benchmark, row.item); };
   const bool metric = query.metrics.empty()
                           ? row.metric == "time" || row.metric == "registers" || row.metric == "cpu_time"
@@ -74,7 +74,7 @@ Trend judged(std::vector<Found>& series, const std::vector<StoredRun>& runs, con
     if (row.value) {
       row.ratio = row.low = row.high = std::nullopt;
       row.verdict = Verdict::none;
-      row.note = row.cached ? "from the cache" : "";
+      row.reasons.resize(row.has(Remark::cached) ? 1 : 0);
     }
     if (row.value && before != nullptr) {
       if (now.timing && before->timing) {
@@ -84,16 +84,15 @@ Trend judged(std::vector<Found>& series, const std::vector<StoredRun>& runs, con
       }
       const StoredRun& earlier = runs[before->point.run];
       const StoredRun& run = runs[now.point.run];
-      Strings notes{row.note};
+      Strings notes;
       if (now.point.toolchain != before->point.toolchain)
         notes.push_back(before->point.toolchain + " → " + now.point.toolchain);
-      if (row.section == Section::runtime)
+      if (row.section() == Section::runtime)
         append(notes, machine_changes(earlier.name, earlier.machines, run.name, run.machines));
-      if (row.section == Section::code && now.cubench_version != before->cubench_version)
+      if (row.section() == Section::code && now.cubench_version != before->cubench_version)
         notes.push_back(
             formatted("counted by cubench {} → {}", before->cubench_version, now.cubench_version));
-      std::erase(notes, "");
-      row.note = join(notes, "; ");
+      for (const std::string& note : notes) row.reasons.emplace_back(Message{note});
     }
     if (row.value) before = &now;
     trend.push_back(now.point);
@@ -119,14 +118,14 @@ History read_history(const std::vector<Path>& folders, const TrendQuery& query) 
   std::ranges::sort(loaded, {},
                     [](const Loaded& each) { return std::tie(each.run.created, each.run.folder); });
 
-  std::map<std::tuple<Section, std::string, std::string, std::string, std::string>, std::vector<Found>>
+  std::map<std::tuple<Section, std::string, std::string, std::string_view, std::string>, std::vector<Found>>
       series;
   size_t points = 0;
   for (auto& [run, found] : loaded) {
     for (Found& each : found) {
       const Row& row = each.point.row;
       each.point.run = history.runs.size();
-      series[{row.section, row.benchmark, row.item, row.metric, row.variant}].push_back(each);
+      series[{row.section(), row.benchmark, row.item, row.metric->name, row.variant}].push_back(each);
       points += each.timing ? 1 : 0;
     }
     history.runs.push_back(std::move(run));

@@ -9,16 +9,19 @@ namespace {
 Case case_of(const std::string& benchmark, const CaseRounds& rounds, const Series& series) {
   Case result{benchmark, rounds.name, series.status, series.message};
   result.secondary = rounds.secondary;
+  result.role = rounds.role;
+  if (rounds.role == Role::kernel) result.launches = series.latest.launches;
   if (series.status != Status::ok) return result;
   Sample times;
   for (const auto& [round, time] : series.times) times.push_back(time);
   if (times.empty() || !(std::ranges::min(times) > 0)) {
     result.status = Status::skipped;
-    result.message = series.seen ? "no round has a usable time" : "not measured in this run";
+    result.absence = series.seen ? Remark::no_usable_time : Remark::not_in_run;
     return result;
   }
   result.timing = timing_of(times);
   result.timing.one_process = false;
+  result.timing.resolution = series.resolution;
   result.timing.timer = series.latest.timer;
   if (series.latest.bytes > 0) result.bandwidth = series.latest.bytes / result.timing.time;
   if (series.latest.flops > 0) result.flops = series.latest.flops / result.timing.time;
@@ -49,16 +52,13 @@ Results results_of(const Run& run, size_t variant) {
 }
 
 Row time_row(const Case& measured) {
-  static constexpr std::array kVerdicts{Verdict::none, Verdict::wrong, Verdict::failed, Verdict::skipped};
-  Row row;
-  row.benchmark = measured.benchmark;
-  row.item = measured.item;
-  row.metric = "time";
-  row.unit = "s";
+  Row row{measured.benchmark, measured.item, "", "time"};
   row.secondary = measured.secondary;
-  row.verdict = kVerdicts[static_cast<size_t>(measured.status)];
+  row.role = measured.role;
+  row.launches = measured.launches;
   if (measured.status != Status::ok) {
-    row.note = measured.message;
+    row.verdict = verdict_without_time(measured.status);
+    row.reasons = {measured.absence ? Reason(*measured.absence) : Message{measured.message}};
     return row;
   }
   row.value = measured.timing.time;

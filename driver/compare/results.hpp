@@ -15,6 +15,10 @@ struct Case {
   std::optional<double> bandwidth{};
   std::optional<double> flops{};
   bool secondary = false;
+  Role role = Role::separate;
+  std::int64_t launches = 0;
+  std::optional<Remark>
+      absence{};  // why it is skipped, where that is cubench's finding and not its `message`
 };
 
 struct Results {

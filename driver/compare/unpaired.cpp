@@ -3,6 +3,7 @@
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
+#include "analyze/comparison.hpp"
 #include "base/format.hpp"
 #include "stats/sequential.hpp"
 
@@ -78,27 +79,29 @@ double UnpairedTest::sampling_margin(const Timing& a, const Timing& b) const {
 }
 
 void UnpairedTest::judge(Row& row, const Timing& timing, const Timing& baseline) const {
-  static constexpr std::array kVerdicts{Verdict::faster, Verdict::slower, Verdict::same, Verdict::undecided};
   constexpr double kWidestMargin = 5;  // a factor of 150 each way says nothing
   row.verdict = Verdict::undecided;
   if (!timing.timer.empty() && !baseline.timer.empty() && timing.timer != baseline.timer) {
-    row.note = formatted("not comparable: timed by {} against {}", timing.timer, baseline.timer);
+    row.reasons.emplace_back(OtherTimers{timing.timer, baseline.timer});
     return;
   }
   row.ratio = timing.time / baseline.time;
   if ((!timing.error || !baseline.error) && !noise_) {
-    row.note = "no measure of noise: use more repetitions, or state it with --noise";
+    row.reasons.emplace_back(Remark::noise_unknown);
     return;
   }
   const double margin =
       std::hypot(sampling_margin(timing, baseline), std::max(allowance(timing), allowance(baseline)));
   if (margin > kWidestMargin) {
-    row.note = "too few repetitions for this much noise";
+    row.reasons.emplace_back(Remark::too_few_repetitions);
     return;
   }
-  row.low = *row.ratio * std::exp(-margin);
-  row.high = *row.ratio * std::exp(margin);
-  row.verdict = kVerdicts[static_cast<size_t>(classify(Interval{*row.low, *row.high}, threshold_))];
+  row.rounding = (timing.resolution / timing.time / 2) + (baseline.resolution / baseline.time / 2);
+  row.low = *row.ratio * std::exp(-margin - row.rounding);
+  row.high = *row.ratio * std::exp(margin + row.rounding);
+  row.verdict = verdict_of(Interval{*row.low, *row.high}, threshold_);
+  if (row.verdict == Verdict::undecided && row.rounding > threshold_)
+    row.reasons.emplace_back(Remark::too_few_digits);
 }
 
 }  // namespace cubench

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "inspect/includes.hpp"
 #include "inspect/module.hpp"
 #include "store/json.hpp"
 
@@ -14,18 +15,6 @@ namespace {
 
 Path entry_file(const std::string& key, const char* extension) {
   return cache_folder() / "builds" / (key + extension);
-}
-
-Strings has_include_names(std::string_view text) {
-  constexpr std::string_view kTest = "__has_include";
-  Strings names;
-  for (size_t at = text.find(kTest); at != std::string_view::npos; at = text.find(kTest, at + 1)) {
-    const std::string_view call = text.substr(at, std::min(text.find_first_of(")\n", at) - at, size_t{300}));
-    const size_t open = call.find_first_of("<\"");
-    if (open != std::string_view::npos)
-      names.emplace_back(call.substr(open + 1, call.find_last_of(">\"") - open - 1));
-  }
-  return names;
 }
 
 }  // namespace
@@ -37,24 +26,40 @@ Cache::Cache() {
 const Cache::Input& Cache::input(const std::string& path) {
   const auto [entry, added] = inputs_.try_emplace(path);
   if (!added) return entry->second;
-  if (const std::optional<std::string> content = read_if_present(path)) {
-    entry->second = {hash_of(*content), has_include_names(*content)};
+  constexpr size_t kLargestSource = 256 * kMebibyte;
+  Input& read = entry->second;
+  const bool may_be_source = is_file(path) && fs::file_size(path) <= kLargestSource &&
+                             !path.ends_with(".a") && !contains(path, ".so");
+  const std::optional<std::string> content = may_be_source ? read_if_present(path) : std::nullopt;
+  read.hash = content ? hash_of(*content) : hash_of_file(path);
+  if (!content) return read;
+  for (const Include& include :
+       contains(*content, "__has_include") ? includes_in(*content) : std::vector<Include>{}) {
+    if (include.is_tested) read.looked_for.push_back(include.name);
   }
+  // The assembler reads these files, and tells nobody. Macros can put their names together.
+  read.has_unlisted_inputs = contains(*content, ".incbin") || contains(*content, ".include \\\"");
   return entry->second;
 }
 
-const Strings& Cache::names_in(const std::string& folder) {
+const Cache::Listing& Cache::listing_of(const std::string& folder) {
   const auto [entry, added] = listings_.try_emplace(folder);
-  for (const Path& path : added ? list_folder(folder) : std::vector<Path>{}) {
-    entry->second.push_back(path.filename().string());
+  Listing& listing = entry->second;
+  if (!added) return listing;
+  listing.real_path = real_path(folder).string();
+  boost::system::error_code error;
+  for (fs::directory_iterator each(folder, error), end; !error && each != end; each.increment(error)) {
+    boost::system::error_code ignored;
+    listing.names.push_back(each->path().filename().string());
+    if (fs::is_directory(each->status(ignored))) listing.folders.insert(listing.names.back());
   }
-  return entry->second;
+  std::ranges::sort(listing.names);
+  return listing;
 }
 
 // A new file can take an input's place only if it is reached, from a search folder, by names that occur in
 // the input's own path. So those files are listed too.
 std::string Cache::fingerprint(const CacheEntry& entry) {
-  constexpr int kDeepest = 4;
   const std::lock_guard lock(mutex_);
   Hasher hasher;
   std::unordered_set<std::string> names;
@@ -68,18 +73,18 @@ std::string Cache::fingerprint(const CacheEntry& entry) {
       for (const char* extension : {".a", ".so"}) names.insert(Path(path).stem().string() + extension);
     }
   }
-  std::vector<std::pair<std::string, int>> pending;
-  pending.reserve(entry.search_folders.size());
-  for (const std::string& folder : entry.search_folders) pending.emplace_back(folder, 0);
-  while (!pending.empty()) {
-    const auto [folder, depth] = pending.back();
+  std::unordered_set<std::string> visited;
+  for (Strings pending = entry.search_folders; !pending.empty();) {
+    const std::string folder = std::move(pending.back());
     pending.pop_back();
-    for (const std::string& name : names_in(folder)) {
+    const Listing& listing = listing_of(folder);
+    if (!visited.insert(listing.real_path).second) continue;
+    for (const std::string& name : listing.names) {
       if (!names.contains(name)) continue;
-      const std::string path = folder + "/" + name;
-      if (depth < kDeepest && !names_in(path).empty()) {
-        pending.emplace_back(path, depth + 1);
-      } else if (is_file(path)) {
+      std::string path = folder + "/" + name;
+      if (listing.folders.contains(name)) {
+        pending.push_back(std::move(path));
+      } else {
         hasher.add("reachable", path);
       }
     }
@@ -90,15 +95,17 @@ std::string Cache::fingerprint(const CacheEntry& entry) {
 std::optional<CacheEntry> Cache::find(const std::string& key, const Path& output) {
   std::optional<CacheEntry> entry = read_cached<CacheEntry>(entry_file(key, ".json"));
   if (!entry || entry->inputs_hash != fingerprint(*entry)) return std::nullopt;
-  const std::optional<std::string> content = read_if_present(entry_file(key, ".out"));
-  if (!content || hash_of(*content) != entry->output_hash) return std::nullopt;
-  std::string checked;
-  for (const Kernel& kernel : entry->compile.kernels) {
-    if (kernel.module.empty() || std::exchange(checked, kernel.module) == kernel.module) continue;
-    if (!is_file(module_file(kernel.module, ".cubin")) || !is_file(module_file(kernel.module, ".ptx")))
-      return std::nullopt;
+  for (const CompiledKernel& compiled : entry->compile.code.kernels) {
+    const Kernel& kernel = compiled.kernel;
+    if (&compiled != entry->compile.code.kernels.data() && (&compiled - 1)->kernel.module == kernel.module)
+      continue;
+    const bool has_cubin = kernel.is_ptx_only() || is_file(module_file(kernel.module, ".cubin"));
+    if (!has_cubin || !is_file(module_file(kernel.module, ".ptx"))) return std::nullopt;
   }
-  write_file(output, *content, true);
+  // The copy is checked, since another run may replace the original at any time.
+  if (!is_file(entry_file(key, ".out"))) return std::nullopt;
+  copy_whole(entry_file(key, ".out"), output);
+  if (hash_of_file(output) != entry->output_hash) return std::nullopt;
   entry->compile.cached = true;
   return entry;
 }
@@ -123,23 +130,30 @@ void Cache::store(const std::string& key, CacheEntry entry, const Path& output) 
     }
   }
   if (touched) return;  // perhaps only linked to, or perhaps replaced by an older file
-  const std::string content = read_file(output, SIZE_MAX);
-  entry.output_hash = hash_of(content);
-  write_file(entry_file(key, ".out"), content);
+  if (has_unlisted_inputs(entry)) return;
+  entry.output_hash = hash_of_file(output);
+  copy_whole(output, entry_file(key, ".out"));
   write_file(entry_file(key, ".json"), as_json(entry));
+}
+
+bool Cache::has_unlisted_inputs(const CacheEntry& entry) {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(entry.inputs,
+                             [&](const std::string& path) { return input(path).has_unlisted_inputs; });
 }
 
 Path Cache::module_file(const std::string& module, const char* extension) {
   return cache_folder() / "code" / (module + extension);
 }
 
-std::vector<Kernel> Cache::keep_module(const Path& stem) {
-  std::vector<Kernel> kernels = inspect_module(stem);
-  if (kernels.empty()) return kernels;
+ObjectCode Cache::keep_module(const Path& stem) {
+  ObjectCode code = inspect_module(stem);
   for (const char* extension : {".ptx", ".cubin"}) {
-    copy_whole(stem.string() + extension, module_file(kernels[0].module, extension));
+    const Path file = stem.string() + extension;
+    if (!code.kernels.empty() && is_file(file))
+      copy_whole(file, module_file(code.kernels[0].kernel.module, extension));
   }
-  return kernels;
+  return code;
 }
 
 }  // namespace cubench

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include <unordered_set>
 #include "base/files.hpp"
 #include "model/cache_entry.hpp"
 
@@ -20,24 +21,32 @@ class Cache {
   // Stops the run if an input changed after it began, since the variants may then have built different code.
   void store(const std::string& key, CacheEntry entry, const Path& output);
 
-  // Keeps the .ptx and .cubin of a ptxas run, and gives its kernels.
-  static std::vector<Kernel> keep_module(const Path& stem);
+  // Keeps the .ptx and .cubin of a ptxas run, and gives its code.
+  static ObjectCode keep_module(const Path& stem);
   static Path module_file(const std::string& module, const char* extension);
 
  private:
   struct Input {
     std::string hash;
     Strings looked_for;  // names in its __has_include tests
+    bool has_unlisted_inputs = false;
   };
 
+  struct Listing {
+    std::string real_path;
+    Strings names;
+    std::unordered_set<std::string> folders;  // among them
+  };
+
+  bool has_unlisted_inputs(const CacheEntry& entry);
   std::string fingerprint(const CacheEntry& entry);
   const Input& input(const std::string& path);
-  const Strings& names_in(const std::string& folder);
+  const Listing& listing_of(const std::string& folder);
 
   timespec began_{};
   std::mutex mutex_;
   std::unordered_map<std::string, Input> inputs_;
-  std::unordered_map<std::string, Strings> listings_;
+  std::unordered_map<std::string, Listing> listings_;
 };
 
 }  // namespace cubench

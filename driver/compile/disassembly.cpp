@@ -18,7 +18,8 @@ std::map<std::string, std::set<std::string>> differing_kernels(const Run& run) {
   std::map<std::string, std::set<std::string>> wanted;
   for (size_t benchmark = 0; benchmark < run.plan.benchmarks.size(); ++benchmark) {
     for (KernelGroup& group : pair_kernels(run, benchmark)) {
-      std::erase(group.kernels, nullptr);
+      std::erase_if(group.kernels,
+                    [](const Kernel* kernel) { return kernel == nullptr || kernel->is_ptx_only(); });
       const auto differs = [&](const Kernel* kernel) {
         return kernel->bytes_hash != group.kernels[0]->bytes_hash;
       };
@@ -69,7 +70,8 @@ void store_code(const BuildJob& job, const std::optional<Path>& nvdisasm) {
   parallel_for(modules.size(), job.options.jobs, [&](size_t i) {
     const std::string& module = modules[i];
     for (const char* extension : {".cubin", ".ptx"}) {
-      copy_whole(Cache::module_file(module, extension), job.run.folder / code_file(module, extension));
+      const Path file = Cache::module_file(module, extension);
+      if (is_file(file)) copy_whole(file, job.run.folder / code_file(module, extension));
     }
     if (const auto names = wanted.find(module); names != wanted.end()) {
       for (const Kernel& read : disassemble_module(*nvdisasm, job.run.folder, module,

@@ -7,6 +7,8 @@
 #include "compile/cache.hpp"
 #include "model/run.hpp"
 #include "model/toolchain.hpp"
+#include "package/package.hpp"
+#include "store/run_folder.hpp"
 
 namespace cubench {
 
@@ -26,6 +28,7 @@ struct BuildJob {
   const std::vector<Toolchain>& toolchains;
   BuildOptions options;
   Cache& cache;
+  SharedData& data;
   Path work;          // temporary
   std::string batch;  // as in Compile
 
@@ -35,12 +38,12 @@ struct BuildJob {
   [[nodiscard]] Build& build(size_t benchmark, size_t variant) const {
     return run.builds[index(benchmark, variant)];
   }
-  // Numbered, so that programs' paths are equally long under every variant.
-  [[nodiscard]] std::string folder_name(size_t benchmark, size_t variant) const {
-    return formatted("bin/{:04}-{:03}", benchmark, variant);
+
+  [[nodiscard]] Packaging packaging(size_t benchmark, size_t variant) const {
+    return {run.plan.benchmarks[benchmark], toolchains[variant], run.folder, work, data};
   }
   [[nodiscard]] Path log_file(size_t benchmark, size_t variant) const {
-    return run.folder / "logs" / (Path(folder_name(benchmark, variant)).filename().string() + ".log");
+    return run.folder / "logs" / (Path(build_folder_name(benchmark, variant)).filename().string() + ".log");
   }
 };
 

@@ -6,20 +6,17 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/pattern.hpp"
-#include "compile/package.hpp"
+#include "compile/device_lambdas.hpp"
 #include "compile/task.hpp"
 #include "config/targets.hpp"
 #include "inspect/elf.hpp"
+#include "package/package.hpp"
 
 namespace cubench {
 namespace {
 
-Path harness_folder() {
-  return real_path(data_folder() / "benchmarks/harness");
-}
-
 // One benchmark under one variant, while it is built.
-struct Cell {
+struct PendingBuild {
   size_t benchmark;
   size_t variant;
   std::deque<Task> compiles{};
@@ -84,15 +81,15 @@ class SourceBuilder {
         run_tasks(job_, plan_links(), rounds_, "linking");
       }
     } catch (const Error&) {
-      for (const Cell& cell : cells_) record_finished_rounds(cell);
+      for (const PendingBuild& pending : builds_) record_finished_rounds(pending);
       throw;
     }
-    parallel_for(cells_.size(), job_.options.jobs, [&](size_t i) { record(cells_[i]); });
+    parallel_for(builds_.size(), job_.options.jobs, [&](size_t i) { record(builds_[i]); });
   }
 
  private:
-  [[nodiscard]] const Benchmark& benchmark_of(const Cell& cell) const {
-    return job_.run.plan.benchmarks[cell.benchmark];
+  [[nodiscard]] const Benchmark& benchmark_of(const PendingBuild& pending) const {
+    return job_.run.plan.benchmarks[pending.benchmark];
   }
 
   // How many earlier variants are the same as this one. Each is built and timed for itself.
@@ -117,10 +114,10 @@ class SourceBuilder {
       const size_t first = groups.size();
       groups.resize(first + sources.size());
       for (size_t v = 0; v < job_.toolchains.size() && !sources.empty(); ++v) {
-        Cell& cell = cells_.emplace_back(Cell{b, v});
+        PendingBuild& pending = builds_.emplace_back(PendingBuild{b, v});
         for (size_t s = 0; s < sources.size(); ++s) {
-          const Path object = job_.work / job_.folder_name(b, v) / formatted("{}.o", s);
-          groups[first + s].push_back(&cell.compiles.emplace_back(
+          const Path object = job_.work / build_folder_name(b, v) / formatted("{}.o", s);
+          groups[first + s].push_back(&pending.compiles.emplace_back(
               compile_task(job_.toolchains[v], request_for(job_.toolchains[v], benchmark, sources[s]),
                            {benchmark.build_timeout}, object, copies_[v])));
         }
@@ -139,15 +136,15 @@ class SourceBuilder {
       }
     }
     const auto needed =
-        static_cast<int>(compile_test(groups.size() + (cells_.size() / variants), variants).look(0));
+        static_cast<int>(compile_test(job_.run.plan, groups.size() + (builds_.size() / variants)).look(0));
     if (variants == 1 || spent / rounds_ * (needed - rounds_) > kAffordable) return;
     rounds_ = needed;
     run_tasks(job_, groups, rounds_, "compiling");
   }
 
-  [[nodiscard]] bool has_objects(const Cell& cell) const {
-    const auto required = static_cast<std::ptrdiff_t>(benchmark_of(cell).sources.size());
-    return std::all_of(cell.compiles.begin(), cell.compiles.begin() + required,
+  [[nodiscard]] bool has_objects(const PendingBuild& pending) const {
+    const auto required = static_cast<std::ptrdiff_t>(benchmark_of(pending).sources.size());
+    return std::all_of(pending.compiles.begin(), pending.compiles.begin() + required,
                        [](const Task& task) { return task.ok(); });
   }
 
@@ -155,12 +152,14 @@ class SourceBuilder {
   void build_runtimes() {
     const std::string header = (harness_folder() / "include/cubench/harness.cuh").string();
     std::vector<TaskGroup> groups;
-    for (Cell& cell : cells_) {
+    for (PendingBuild& pending : builds_) {
       const auto uses_harness = [&](const Task& task) { return has(task.result.inputs, header); };
-      if (!has_objects(cell) || std::none_of(cell.compiles.begin(), cell.compiles.end(), uses_harness))
+      if (!has_objects(pending) ||
+          std::none_of(pending.compiles.begin(), pending.compiles.end(), uses_harness))
         continue;
-      Toolchain& plain = plain_toolchains_.emplace_back(job_.toolchains[cell.variant]);
+      Toolchain& plain = plain_toolchains_.emplace_back(job_.toolchains[pending.variant]);
       plain.spec = {};
+      plain.ptx_target.clear();
       plain.spec.name = toolchain_name(plain.compiler);
       Strings flags = benchmark_library_flags(plain);
       flags.push_back("-I" + (harness_folder() / "include").string());
@@ -172,106 +171,110 @@ class SourceBuilder {
       Task task =
           compile_task(plain, request, {}, job_.work / formatted("runtime-{}/runtime.o", runtimes_.size()));
       const auto [entry, added] = runtimes_.try_emplace(task.key, task);
-      cell.runtime = &entry->second;
-      if (added) groups.push_back({cell.runtime});
+      pending.runtime = &entry->second;
+      if (added) groups.push_back({pending.runtime});
     }
     BuildJob untimed = job_;
     untimed.options.use_cache = true;
     run_tasks(untimed, groups, 1, "compiling the harness");
   }
 
-  void plan_link(Cell& cell) const {
-    const Toolchain& toolchain = job_.toolchains[cell.variant];
-    const Benchmark& benchmark = benchmark_of(cell);
+  void plan_link(PendingBuild& pending) const {
+    const Toolchain& toolchain = job_.toolchains[pending.variant];
+    const Benchmark& benchmark = benchmark_of(pending);
     Strings words;
     Strings undefined;
-    for (const Task& task : cell.compiles) {
+    for (const Task& task : pending.compiles) {
       const std::optional<ElfFile> object = task.ok() ? ElfFile::open(task.output) : std::nullopt;
       if (task.ok()) words.push_back(task.output.string());
       const ElfFile::Symbols symbols = object ? object->symbols() : ElfFile::Symbols{};
       // What is not ELF is bitcode, for link-time optimisation; the linker will tell.
-      cell.has_main = cell.has_main || has(symbols.defined, "main") || (task.ok() && !object);
+      pending.has_main = pending.has_main || has(symbols.defined, "main") || (task.ok() && !object);
       append(undefined, symbols.undefined);
     }
-    if (!cell.has_main && cell.runtime == nullptr && !links_a_main(benchmark)) return;
-    if (cell.runtime != nullptr) words.push_back(cell.runtime->output.string());
+    if (!pending.has_main && pending.runtime == nullptr && !links_a_main(benchmark)) return;
+    if (pending.runtime != nullptr) words.push_back(pending.runtime->output.string());
     Strings libraries = implied_libraries(undefined);
-    if (cell.runtime != nullptr) append(libraries, benchmark_library_flags(toolchain));
+    if (pending.runtime != nullptr) append(libraries, benchmark_library_flags(toolchain));
 
     const Path folder = source_folder(benchmark);
-    cell.link_flags = parse_flags(words, Origin::benchmark, folder);
+    pending.link_flags = parse_flags(words, Origin::benchmark, folder);
     for (const Flags& more :
          {request_for(toolchain, benchmark, "").flags, parse_flags(libraries, Origin::benchmark, folder)}) {
-      cell.link_flags.insert(cell.link_flags.end(), more.begin(), more.end());
+      pending.link_flags.insert(pending.link_flags.end(), more.begin(), more.end());
     }
-    cell.link = link_task(toolchain, cell.link_flags, folder, {benchmark.build_timeout},
-                          job_.work / job_.folder_name(cell.benchmark, cell.variant) / "program",
-                          copies_[cell.variant]);
-    if (cell.runtime != nullptr && !cell.runtime->ok()) {
-      cell.link->result.compile.error = "the harness does not compile: " + cell.runtime->result.compile.error;
+    pending.link = link_task(toolchain, pending.link_flags, folder, {benchmark.build_timeout},
+                             job_.work / build_folder_name(pending.benchmark, pending.variant) / "program",
+                             copies_[pending.variant]);
+    if (pending.runtime != nullptr && !pending.runtime->ok()) {
+      pending.link->result.compile.error =
+          "the harness does not compile: " + pending.runtime->result.compile.error;
     }
   }
 
   std::vector<TaskGroup> plan_links() {
-    parallel_for(cells_.size(), job_.options.jobs, [&](size_t i) {
-      if (has_objects(cells_[i])) plan_link(cells_[i]);
+    parallel_for(builds_.size(), job_.options.jobs, [&](size_t i) {
+      if (has_objects(builds_[i])) plan_link(builds_[i]);
     });
     std::vector<TaskGroup> groups(job_.run.plan.benchmarks.size());
-    for (Cell& cell : cells_) {
-      if (cell.link) groups[cell.benchmark].push_back(&*cell.link);
+    for (PendingBuild& pending : builds_) {
+      if (pending.link) groups[pending.benchmark].push_back(&*pending.link);
     }
     return groups;
   }
 
-  void record_finished_rounds(const Cell& cell) const {
-    for (const Task& task : cell.compiles) {
+  void record_finished_rounds(const PendingBuild& pending) const {
+    for (const Task& task : pending.compiles) {
       Compile compile = task.result.compile;
       compile.samples.erase(std::ranges::find(compile.samples, CompileSample{}), compile.samples.end());
       if (!task.ok() || !compile.samples.empty())
-        job_.build(cell.benchmark, cell.variant).compiles.push_back(std::move(compile));
+        job_.build(pending.benchmark, pending.variant).compiles.push_back(std::move(compile));
     }
   }
 
-  void record(Cell& cell) const {
-    Build& build = job_.build(cell.benchmark, cell.variant);
-    const Benchmark& benchmark = benchmark_of(cell);
-    const Toolchain& toolchain = job_.toolchains[cell.variant];
+  void record(PendingBuild& pending) const {
+    Build& build = job_.build(pending.benchmark, pending.variant);
+    const Benchmark& benchmark = benchmark_of(pending);
+    const Toolchain& toolchain = job_.toolchains[pending.variant];
     std::vector<Path> objects;
     std::string log;
-    if (cell.link) cell.compiles.push_back(*cell.link);
-    for (Task& task : cell.compiles) {
+    if (pending.link) pending.compiles.push_back(*pending.link);
+    for (Task& task : pending.compiles) {
       const Compile& compile = build.compiles.emplace_back(std::move(task.result.compile));
       log += compile.cached ? "# " + compile.source + ": from the cache\n" : task.log;
       if (compile.error.empty() && compile.source != kLinkItem) objects.push_back(task.output);
       if (build.error.empty() && !has(benchmark.optional_sources, compile.source))
         build.error = compile.error;
     }
-    write_file(job_.log_file(cell.benchmark, cell.variant),
+    write_file(job_.log_file(pending.benchmark, pending.variant),
                formatted("# {} under {}\n{}", build.benchmark, build.variant, log));
     if (!build.error.empty()) return;
     for (const std::string& note :
          family_of(toolchain).caveats(toolchain, request_for(toolchain, benchmark, "").flags)) {
-      if (!has(job_.run.plan.variants[cell.variant].notes, note)) build.notes.push_back(note);
+      if (!has(job_.run.plan.variants[pending.variant].notes, note)) build.notes.push_back(note);
     }
-    if (!cell.link) return;
+    if (!pending.link) return;
 
-    build.folder = job_.folder_name(cell.benchmark, cell.variant);
+    build.folder = build_folder_name(pending.benchmark, pending.variant);
     build.program = "program";
-    copy_whole(cell.link->output, job_.run.folder / build.folder / build.program);
-    Strings folders = cell.link->search_folders;
-    for (const Flag& flag : cell.link_flags) {
+    copy_whole(pending.link->output, job_.run.folder / build.folder / build.program);
+    Strings folders = pending.link->search_folders;
+    for (const Flag& flag : pending.link_flags) {
       if (flag.is_file() && contains(flag.name, ".so")) {
         folders.push_back(fs::absolute(flag.name, source_folder(benchmark)).parent_path().string());
       }
     }
-    package_program(job_, cell.benchmark, cell.variant, folders, cell.has_main);
+    Packaging packaging = job_.packaging(pending.benchmark, pending.variant);
+    packaging.library_folders = folders;
+    packaging.has_own_main = pending.has_main;
+    package_program(packaging, build);
     build.one_stream = build.kind == ProgramKind::harness && uses_one_stream(objects);
   }
 
   const BuildJob& job_;
   int rounds_;
   std::vector<size_t> copies_;
-  std::deque<Cell> cells_;
+  std::deque<PendingBuild> builds_;
   std::deque<Toolchain> plain_toolchains_;
   std::map<std::string, Task> runtimes_;
 };
@@ -289,12 +292,11 @@ CompileRequest request_for(const Toolchain& toolchain, const Benchmark& benchmar
   static const std::string harness = "-I" + (harness_folder() / "include").string();
   const Path folder = source_folder(benchmark);
   Strings words = benchmark.flags;
+  Strings all = words;
+  append(all, toolchain.spec.flags);
+  if (!source.empty() && has_device_lambda(source, parse_flags(all, Origin::benchmark, folder), folder))
+    words.emplace_back("--extended-lambda");
   words.push_back(harness);
-  // clang takes such lambdas anyway. nvcc's option for them costs it a third of a second, so it is no
-  // default.
-  static const Pattern device_lambda(R"(\]\s*__(device|host)__)");
-  const std::string text = read_if_present(fs::absolute(source, folder)).value_or("");
-  if (device_lambda.found_in(text)) words.emplace_back("--extended-lambda");
   const Flags own = parse_flags(words, Origin::benchmark, folder);
   const Language language =
       value_of(own, "--x").value_or("").starts_with("cu") ? Language::cuda : language_of(source);

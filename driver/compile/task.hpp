@@ -26,6 +26,10 @@ struct Task {
 // The same source, or link, under each variant. Their rounds are interleaved.
 using TaskGroup = std::vector<Task*>;
 
+Path harness_folder();
+// As Compile::used_flags holds them. The harness's include folder, which every source gets, is left out.
+Strings shown_flags(const Flags& flags);
+
 // `request.object` is ignored. `copy` tells apart variants that are otherwise the same.
 Task compile_task(const Toolchain& toolchain, CompileRequest request, const Limits& limits,
                   const Path& output, size_t copy = 0);

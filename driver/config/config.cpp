@@ -51,8 +51,18 @@ Environment environment_of(const TomlTable& table) {
   return values;
 }
 
+Strings passed_variables(const TomlTable& table) {
+  static const Pattern form(R"(\A[A-Za-z_]\w*\z)");
+  Strings names = trimmed_list(table.words("pass_env"));
+  // The entry is not shown: it may be NAME=SECRET.
+  if (!std::ranges::all_of(names, [](const std::string& name) { return form.found_in(name); }))
+    bad_input("{} takes only variables' names, such as [\"HF_TOKEN\"]; `env` takes values",
+              table.where("pass_env"));
+  return names;
+}
+
 VariantSpec variant_from(const TomlTable& table, const Path& folder) {
-  table.allow_only(keys("name toolchain flags host_compiler ptxas ptx_filter env raw_defaults"));
+  table.allow_only(keys("name toolchain flags host_compiler ptxas ptx_filter env pass_env raw_defaults"));
   VariantSpec spec;
   spec.name = trimmed(table, "name");
   spec.toolchain = trimmed(table, "toolchain");
@@ -69,6 +79,7 @@ VariantSpec variant_from(const TomlTable& table, const Path& folder) {
     if (!is_command && is_file(folder / word)) word = fs::absolute(word, folder).lexically_normal().string();
   }
   spec.env = environment_of(table);
+  spec.pass_env = passed_variables(table);
   spec.raw_defaults = table.boolean("raw_defaults", false);
   return spec;
 }
@@ -107,6 +118,7 @@ void read_running(const TomlTable& table, Benchmark& benchmark) {
   benchmark.inputs = trimmed_list(table.texts("inputs"));
   benchmark.stdin_file = trimmed(table, "stdin");
   benchmark.env = environment_of(table);
+  benchmark.pass_env = passed_variables(table);
   benchmark.gpu = table.boolean("gpu", true);
   benchmark.multi_gpu = table.boolean("multi_gpu", false);
   benchmark.trace = table.boolean("trace", true);
@@ -144,7 +156,8 @@ void read_checks(const TomlTable& table, Benchmark& benchmark) {
 Benchmark benchmark_from(const TomlTable& table, const Path& folder) {
   table.allow_only(
       keys("name description default sources optional_sources flags include libraries separable make cmake "
-           "build_args build_timeout git rev run args launcher inputs stdin env gpu multi_gpu trace timeout "
+           "build_args build_timeout git rev run args launcher inputs stdin env pass_env gpu multi_gpu trace "
+           "timeout "
            "memory_gb "
            "time time_unit pass fail compare compare_file tolerance"));
   Benchmark benchmark;
@@ -174,7 +187,7 @@ Settings settings_from(const TomlTable& file) {
   settings.filters = trimmed_list(file.texts("filter"));
   settings.full = file.boolean("full", false);
   settings.baseline = trimmed(file, "baseline");
-  settings.fail_on = trimmed_list(file.texts("fail_on"));
+  settings.file_rules = trimmed_list(file.texts("fail_on"));
   return settings;
 }
 

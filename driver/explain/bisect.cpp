@@ -5,7 +5,9 @@
 #include "base/progress.hpp"
 #include "measure/measure.hpp"
 #include "pipeline/claim.hpp"
+#include "pipeline/evaluation.hpp"
 #include "report/escape.hpp"
+#include "report/wording.hpp"
 #include "store/run_folder.hpp"
 #include "toolchain/flags.hpp"
 
@@ -19,13 +21,21 @@ struct Outcome {
   bool builds = true;
 };
 
+// "" if every build went well.
+std::string build_error(const Run& run) {
+  const auto failed =
+      std::ranges::find_if(run.builds, [](const Build& build) { return !build.error.empty(); });
+  return failed != run.builds.end() ? failed->error : "";
+}
+
 class Bisector {
  public:
   Bisector(Config config, const BuildOptions& options) : config_(std::move(config)), options_(options) {
     config_.settings.baseline.clear();
-    for (const Rule& rule : parse_rules(config_.settings.fail_on)) {
-      measures_ = measures_ || section_of(rule.metric) == Section::runtime;
-      times_compiles_ = times_compiles_ || rule.metric.ends_with("_time");
+    for (const Rule& rule : parse_rules(config_.settings.rules())) {
+      measures_ = measures_ || rule.metric->section == Section::runtime;
+      times_compiles_ = times_compiles_ ||
+                        (rule.metric->section == Section::compile && rule.metric->tested != Tested::never);
     }
     // Compile times get a verdict only side by side, and over enough rounds.
     options_.rounds = options_.rounds.value_or(times_compiles_ ? 15 : 1);
@@ -98,21 +108,22 @@ class Bisector {
   Outcome test(std::vector<VariantSpec> variants) {
     Config config = config_;
     config.variants = std::move(variants);
-    const Planned planned = make_plan(config);
     const TempFolder folder;
-    Run run = build_run(planned, folder.path(), options_);
+    const auto both_build = [](const Run& run, size_t /*variant*/) { return build_error(run).empty(); };
+    const Evaluation evaluation =
+        evaluate(make_plan(config), folder.path(),
+                 {.building = options_, .measures = measures_, .is_worth_measuring = both_build});
+    if (!evaluation.shortfall.reason.empty()) cannot_finish("{}", evaluation.shortfall.reason);
+    const Run& run = evaluation.built;
     Outcome result{run.plan.variants.back().name};
-    for (const Build& build : run.builds) {
-      if (!build.error.empty())
-        result = {result.name, GateOutcome::unchecked, {"it does not build: " + build.error}, false};
-    }
-    if (result.builds && measures_ && run.plan.variants.size() > 1) {
-      if (const Hindrance hindrance = measure_run(run, {}); !hindrance.reason.empty())
-        cannot_finish("{}", hindrance.reason);
-    }
-    for (const Gate& gate : result.builds ? tabulate(load_run(folder.path())).gates : std::vector<Gate>{}) {
+    if (const std::string error = build_error(run); !error.empty())
+      result = {.name = result.name,
+                .outcome = GateOutcome::unchecked,
+                .reasons = {"it does not build: " + error},
+                .builds = false};
+    for (const Gate& gate : result.builds ? evaluation.table.gates : std::vector<Gate>{}) {
       if (gate.outcome != GateOutcome::passed && result.outcome != GateOutcome::tripped)
-        result = {result.name, gate.outcome, gate.reasons};
+        result = {result.name, gate.outcome, gate_lines(gate)};
     }
     const bool is_baseline = result.builds && run.plan.variants.size() == 1;
     const std::string word = result.outcome == GateOutcome::tripped  ? "trips"
@@ -141,7 +152,7 @@ class Bisector {
 }  // namespace
 
 Bisection bisect(const Config& config, const BuildOptions& options) {
-  if (config.settings.fail_on.empty()) bad_input("bisect needs a rule, such as --fail-on 'stack>0'");
+  if (config.settings.rules().empty()) bad_input("bisect needs a rule, such as --fail-on 'stack>0'");
   if (config.variants.empty())
     bad_input("bisect needs toolchains in order, each after -t, or one -t with flags");
   Bisector bisector(config, options);

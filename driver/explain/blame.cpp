@@ -3,6 +3,7 @@
 #include "analyze/causes.hpp"
 #include "base/error.hpp"
 #include "explain/lab.hpp"
+#include "report/wording.hpp"
 #include "store/run_folder.hpp"
 
 namespace cubench {
@@ -10,11 +11,12 @@ namespace cubench {
 // Each part's effect is seen by changing it alone. Where the change has an evident cause, a part counts only
 // if it brings one about; else if it changes any instruction, or failing that any byte.
 Culprit culprit_of(const Kernel& before, const Kernel& after, const Kernel* old_ptx, const Kernel* new_ptx) {
-  const bool has_cause = !likely_causes(before, after).empty();
+  const bool has_cause = !code_change(before, after).causes.empty();
   const Verdict whole = compare_code(before, after);
   const auto matters = [&](const Kernel* a, const Kernel* b) {
     if (a == nullptr || b == nullptr) return false;
-    return has_cause ? !likely_causes(*a, *b).empty() : compare_code(*a, *b) >= whole;
+    return has_cause ? !code_change(*a, *b).causes.empty()
+                     : code_distance(compare_code(*a, *b)) >= code_distance(whole);
   };
   const bool front_end = matters(&before, new_ptx) || matters(old_ptx, &after);
   const bool ptxas = matters(&before, old_ptx) || matters(new_ptx, &after);
@@ -25,7 +27,7 @@ Culprit culprit_of(const Kernel& before, const Kernel& after, const Kernel* old_
 std::string blame(const Subject& subject) {
   if (subject.is_separable()) bad_input("separable code cannot be crossed one source at a time");
   if (subject.before().counted_alone && subject.before().ptx.contains("call"))
-    bad_input("{}", kCountedOtherwise);
+    bad_input("{}", reason_text(Remark::counted_without_callees, Section::code));
   const std::array<size_t, 2> sides{subject.baseline, subject.variant};
   std::vector<VariantSpec> crossings;
   for (size_t side = 0; side < 2; ++side) {
@@ -46,15 +48,18 @@ std::string blame(const Subject& subject) {
       }
     }
   }
-  static constexpr std::array kVerdicts{"the front end", "ptxas", "both the front end and ptxas",
-                                        "neither alone, as far as crossing shows"};
+  static const std::map<Culprit, const char*> names{
+      {Culprit::front_end, "the front end"},
+      {Culprit::ptxas, "ptxas"},
+      {Culprit::both, "both the front end and ptxas"},
+      {Culprit::unknown, "neither alone, as far as crossing shows"}};
   const Culprit culprit = culprit_of(subject.before(), subject.after(), crossed[0] ? &*crossed[0] : nullptr,
                                      crossed[1] ? &*crossed[1] : nullptr);
-  std::string text = formatted("Blame: {}\n", kVerdicts[static_cast<size_t>(culprit)]);
+  std::string text = formatted("Blame: {}\n", names.at(culprit));
   for (size_t side = 0; side < 2; ++side) {
-    std::string outcome = crossed[side]
-                              ? "against the baseline, " + describe_change(subject.before(), *crossed[side])
-                              : experiment.error(side);
+    std::string outcome =
+        crossed[side] ? "against the baseline, " + change_text(code_change(subject.before(), *crossed[side]))
+                      : experiment.error(side);
     for (size_t other : {1 - side, side}) {
       if (crossed[side] && crossed[side]->bytes_hash == subject.group.kernels[sides[other]]->bytes_hash) {
         outcome = formatted("{}'s machine code", subject.name(sides[other]));

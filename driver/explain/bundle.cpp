@@ -8,7 +8,9 @@
 #include "explain/lab.hpp"
 #include "inspect/module.hpp"
 #include "inspect/sass.hpp"
+#include "report/escape.hpp"
 #include "toolchain/invoke.hpp"
+#include "toolchain/variant.hpp"
 
 namespace cubench {
 namespace {
@@ -38,16 +40,17 @@ CompileRequest project_request(const Subject& subject, size_t variant, const Too
   return request_for(toolchain, alone, subject.group.source.substr(0, subject.group.source.find(" → ")));
 }
 
-bool has_code_of(const Kernel& recorded, const std::vector<Kernel>& kernels) {
-  return std::ranges::find(kernels, recorded.bytes_hash, &Kernel::bytes_hash) != kernels.end();
+bool has_code_of(const Kernel& recorded, const ObjectCode& code) {
+  return std::ranges::any_of(code.kernels, [&](const CompiledKernel& each) {
+    return each.kernel.bytes_hash == recorded.bytes_hash;
+  });
 }
 
 // A shell command that runs in the copy of `request.folder` and leaves SIDE.o at the bundle's top.
 std::string script_line(const Toolchain& toolchain, CompileRequest request, const Path& root,
                         const char* side) {
   for (Flag& flag : request.flags) {
-    const bool is_path = flag.rule != nullptr && flag.rule->value == "paths";
-    if (is_path && is_within(flag.value, root))
+    if (flag.is_path() && is_within(flag.value, root))
       flag.value = Path(flag.value).lexically_relative(request.folder).string();
   }
   const Flags verbose = parse_flags({"-Xptxas", "-v"}, Origin::benchmark, "/");
@@ -55,11 +58,17 @@ std::string script_line(const Toolchain& toolchain, CompileRequest request, cons
   request.source = fs::absolute(request.source, request.folder).lexically_relative(request.folder).string();
   request.object =
       (Path("..") / root.lexically_relative(request.folder) / (std::string(side) + ".o")).lexically_normal();
+  // A bundle is for others to read, and any other variable may hold a secret.
   Strings words{"env"};
-  for (const auto& [name, value] : toolchain.spec.env) words.push_back(name + "=" + value);
+  Strings withheld = toolchain.spec.pass_env;
+  for (const auto& [name, value] : toolchain.spec.env)
+    (holds_flags(name) ? words : withheld).push_back(holds_flags(name) ? name + "=" + value : name);
   if (words.size() == 1) words.clear();
+  const std::string remark = withheld.empty() ? ""
+                                              : formatted("# It was built with these variables set too: {}\n",
+                                                          printable(join(withheld, " ")));
   append(words, family_of(toolchain).compile(toolchain, request));
-  return formatted("echo {}\n{}\n", quote_words({"== " + toolchain.spec.name}), quote_words(words));
+  return remark + formatted("echo {}\n{}\n", quote_words({"== " + toolchain.spec.name}), quote_words(words));
 }
 
 }  // namespace
@@ -93,6 +102,9 @@ void write_bundle(const Subject& subject, const std::string& explanation, const 
     const Invocation invocation = invoke_compiler(toolchain, request, scratch.path());
     if (!invocation.error.empty())
       bad_input("--bundle: {} no longer compiles: {}", subject.group.source, invocation.error);
+    std::erase_if(request.flags, [&](const Flag& flag) {
+      return has(invocation.ignored_flags, flag.rule != nullptr ? flag.value : flag.name);
+    });
     for (const std::string& input : invocation.inputs) {
       if (!is_installed(real_path(input), toolchain, request.folder))
         sources.insert(Path(input).lexically_normal());

@@ -7,6 +7,7 @@
 #include "inspect/occupancy.hpp"
 #include "report/escape.hpp"
 #include "report/numbers.hpp"
+#include "report/wording.hpp"
 
 namespace cubench {
 namespace {
@@ -94,7 +95,7 @@ std::string time_lines(const Table& table, const std::string& benchmark, const S
       continue;
     const std::string change = row.ratio ? change_text(*row.ratio, row.low, row.high) + " " : "";
     text += printable(formatted("{} under {}: {} {}{}", row.item, row.variant,
-                                row.value ? value_text(row) : row.note, change, name_of(row.verdict))) +
+                                row.value ? value_text(row) : note_text(row), change, name_of(row.verdict))) +
             "\n";
   }
   return text;

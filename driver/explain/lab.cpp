@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "config/targets.hpp"
 #include "inspect/kernel_name.hpp"
+#include "pipeline/evaluation.hpp"
 
 namespace cubench {
 
@@ -21,23 +22,30 @@ Planned plan_again(const Subject& subject, const std::vector<VariantSpec>& varia
     benchmark.optional_sources.clear();
   }
   find_files(benchmark, source_folder(benchmark));
-  Config config{{subject.group.arch}, variants, {benchmark}, subject.run.plan.settings, 1};
+  Config config{.archs = {subject.group.arch},
+                .variants = variants,
+                .benchmarks = {benchmark},
+                .settings = subject.run.plan.settings,
+                .compile_rounds = 1};
   config.settings.baseline.clear();
   config.settings.fail_on.clear();
+  config.settings.file_rules.clear();
   config.settings.filters = whole ? subject.cases : Strings{};
   return make_plan(config);
 }
 
 Experiment::Experiment(const Subject& subject, const std::vector<VariantSpec>& variants)
     : subject_(subject),
-      run_(build_benchmarks(plan_again(subject, variants, subject.is_separable()), folder(),
-                            {usual_jobs(), 1, true, subject.is_separable()})) {}
+      run_(evaluate(plan_again(subject, variants, subject.is_separable()), folder(),
+                    {.building = {.jobs = usual_jobs(), .rounds = 1, .link = subject.is_separable()},
+                     .measures = false})
+               .built) {}
 
-const Kernel* Experiment::kernel(size_t variant) const {
-  const Strings names{readable_name(subject_.before().name), readable_name(subject_.after().name)};
-  for (const Compile& compile : run_.build(0, variant).compiles) {
+const Kernel* find_kernel(const Subject& subject, const Run& run, size_t variant) {
+  const Strings names{readable_name(subject.before().name), readable_name(subject.after().name)};
+  for (const Compile& compile : run.build(0, variant).compiles) {
     for (const Kernel& kernel : compile.kernels) {
-      if (compile.source == subject_.group.source && has(names, readable_name(kernel.name))) return &kernel;
+      if (compile.source == subject.group.source && has(names, readable_name(kernel.name))) return &kernel;
     }
   }
   return nullptr;

@@ -13,13 +13,16 @@ VariantSpec with_flags(const Subject& subject, size_t variant, const Strings& fl
 // source is compiled. A toolchain or a source that is no longer there is bad input.
 Planned plan_again(const Subject& subject, const std::vector<VariantSpec>& variants, bool whole);
 
+// What became of the subject's kernel in a run of that plan; null where the build failed.
+const Kernel* find_kernel(const Subject& subject, const Run& run, size_t variant);
+
+// The subject's source, compiled under those variants in a folder that lasts as long as this value.
 class Experiment {
  public:
   Experiment(const Subject& subject, const std::vector<VariantSpec>& variants);
 
   [[nodiscard]] const Path& folder() const { return folder_.path(); }
-  // What became of the subject's kernel; null where the build failed.
-  [[nodiscard]] const Kernel* kernel(size_t variant) const;
+  [[nodiscard]] const Kernel* kernel(size_t variant) const { return find_kernel(subject_, run_, variant); }
   [[nodiscard]] const std::string& error(size_t variant) const { return run_.build(0, variant).error; }
 
  private:

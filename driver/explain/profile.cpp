@@ -4,24 +4,24 @@
 #include "base/format.hpp"
 #include "base/pattern.hpp"
 #include "base/progress.hpp"
+#include "measure/installed_program.hpp"
 #include "measure/reservation.hpp"
-#include "measure/site.hpp"
 
 namespace cubench {
 namespace {
 
-constexpr std::array<std::pair<const char*, const char*>, 3> kMetrics{{
+constexpr std::array<std::pair<const char*, const char*>, 3> kCounters{{
     {"smsp__inst_executed.sum", "executed instructions"},
     {"smsp__sass_average_branch_targets_threads_uniform.pct", "branches not divergent, %"},
     {"smsp__sass_inst_executed_op_local_ld.sum", "executed local loads"},
 }};
 
 std::map<std::string, std::string> profile_variant(const Subject& subject, size_t variant, const Path& ncu) {
-  const Site site(subject.run, subject.benchmark, variant);
+  const InstalledProgram program(subject.run, subject.benchmark, variant);
   const TempFolder scratch;
   Strings metrics;
-  for (const auto& [metric, label] : kMetrics) metrics.emplace_back(metric);
-  Command command = site.command;
+  for (const auto& [metric, label] : kCounters) metrics.emplace_back(metric);
+  Command command = program.command;
   // Left to itself, ncu would lock the card's clocks.
   command.words = {ncu.string(),
                    "--clock-control",
@@ -37,8 +37,8 @@ std::map<std::string, std::string> profile_variant(const Subject& subject, size_
                    subject.group.kernels[variant]->name,
                    "--launch-count",
                    "1"};
-  append(command.words, site.command.words);
-  if (site.build.kind == ProgramKind::harness && !subject.cases.empty()) {
+  append(command.words, program.command.words);
+  if (program.build.kind == ProgramKind::harness && !subject.cases.empty()) {
     append(command.words, {"--cubench_case=" + subject.cases[0], "--cubench_launches=1"});
   }
   command.environment["LC_ALL"] = "C";
@@ -69,7 +69,7 @@ std::vector<Fact> profile(const Subject& subject) {
   auto before = profile_variant(subject, subject.baseline, *ncu);
   auto after = before.empty() ? before : profile_variant(subject, subject.variant, *ncu);
   std::vector<Fact> facts;
-  for (const auto& [metric, label] : kMetrics) {
+  for (const auto& [metric, label] : kCounters) {
     if (before.contains(metric) && after.contains(metric))
       facts.push_back({label, before[metric], after[metric]});
   }

@@ -8,6 +8,8 @@
 #include "inspect/occupancy.hpp"
 #include "measure/measure.hpp"
 #include "pipeline/claim.hpp"
+#include "pipeline/evaluation.hpp"
+#include "report/wording.hpp"
 #include "store/run_folder.hpp"
 
 namespace cubench {
@@ -27,48 +29,70 @@ std::vector<Strings> known_remedies(const Subject& subject) {
   return remedies;
 }
 
-// A cause without its figures.
-std::string kind_of(const std::string& cause) {
-  return cause.substr(0, cause.find_first_of("0123456789:"));
+// A stack that is still there for another reason has not been removed.
+bool are_alike(const Cause& one, const Cause& other) {
+  return one.kind == other.kind || (one.is_about_stack() && other.is_about_stack());
 }
 
-// The causes that `remedied` no longer shows; none if it has brought a new one.
-Strings removed_causes(const Subject& subject, const Kernel& remedied) {
-  Strings causes = likely_causes(subject.before(), subject.after());
-  if (causes.empty() &&
-      compare_code(subject.before(), remedied) < compare_code(subject.before(), subject.after())) {
-    return {"the difference in the code"};
-  }
-  Strings remaining;
-  for (const std::string& cause : likely_causes(subject.before(), remedied))
-    remaining.push_back(kind_of(cause));
-  // More occupancy is nothing to remedy.
-  if (occupancy(subject.after()) > occupancy(subject.before())) remaining.emplace_back("occupancy ");
-  std::erase_if(causes, [&](const std::string& cause) { return has(remaining, kind_of(cause)); });
-  return remedied.stack > subject.after().stack ? Strings{} : causes;
+// What a remedy has removed.
+struct Relief {
+  std::vector<Cause> causes;
+  bool is_nearer = false;  // where there was no cause, its code is more like the baseline's
+
+  [[nodiscard]] bool helps() const { return is_nearer || !causes.empty(); }
+};
+
+Relief relief_of(const Subject& subject, const Kernel& remedied) {
+  const CodeChange before = code_change(subject.before(), subject.after());
+  const CodeChange after = code_change(subject.before(), remedied);
+  if (before.causes.empty()) return {{}, code_distance(after.verdict) < code_distance(before.verdict)};
+  if (remedied.stack > subject.after().stack) return {};
+  Relief relief{before.causes};
+  std::erase_if(relief.causes, [&](const Cause& cause) {
+    const bool is_gain = cause.kind == Cause::Kind::occupancy && cause.after > cause.before;
+    return is_gain ||
+           std::ranges::any_of(after.causes, [&](const Cause& left) { return are_alike(cause, left); });
+  });
+  return relief;
 }
 
+std::string outcome_text(const Subject& subject, const Kernel* remedied) {
+  if (remedied == nullptr) return "does not build";
+  const Relief relief = relief_of(subject, *remedied);
+  if (!relief.helps()) return "no help";
+  return "removes " +
+         (relief.is_nearer ? "the difference in the code" : change_text(CodeChange{.causes = relief.causes}));
+}
+
+// Remedies that give the same program are measured once.
 std::string measure_remedies(const Subject& subject, const std::vector<VariantSpec>& variants) {
   const Planned planned = plan_again(subject, variants, true);
   Path folder;
   for (int number = 1; folder.empty() || fs::exists(folder); ++number)
     folder = subject.run.folder / formatted("tried-{}", number);
   const Claim claim(folder, planned.plan);
-  const Run built = build_run(planned, folder, {usual_jobs(), 1});
+  const Evaluation evaluation =
+      evaluate(planned, folder, {.building = {.jobs = usual_jobs(), .rounds = 1}, .merges_equal_code = true});
   finish_run(folder);
-  if (!wants_measuring(built, 0)) return "";
-  if (const Hindrance hindrance = measure_run(built, {}); !hindrance.reason.empty()) {
+  if (!wants_measuring(evaluation.measured, 0)) return "";
+  if (!evaluation.shortfall.reason.empty())
     return formatted("To see what that wins back, on a host with a GPU: {0}/cubench measure {0}\n",
                      quote_words({folder.string()}));
-  }
-  const Table table = tabulate(load_run(folder));
+
   Strings names;
-  Strings cases;
-  for (const Variant& variant : table.variants) names.push_back(variant.name);
-  for (const Row& row : table.rows) {
-    if (row.section == Section::runtime && !row.secondary) append_new(cases, row.item);
+  std::string merged;
+  for (size_t variant = 0; variant < variants.size(); ++variant) {
+    const size_t measured = *evaluation.measured_as[variant];
+    names.push_back(planned.plan.variants[variant].name);
+    if (measured != variant)
+      merged +=
+          formatted("{} gives the same program as {}\n", names.back(), planned.plan.variants[measured].name);
   }
-  return time_lines(table, built.plan.benchmarks[0].name, cases, names) +
+  Strings cases;
+  for (const Row& row : evaluation.table.rows) {
+    if (row.section() == Section::runtime && !row.secondary) append_new(cases, row.item);
+  }
+  return time_lines(evaluation.table, planned.plan.benchmarks[0].name, cases, names) + merged +
          formatted("That run is in {}\n", folder.string());
 }
 
@@ -76,29 +100,25 @@ std::string measure_remedies(const Subject& subject, const std::vector<VariantSp
 
 std::string try_remedies(const Subject& subject) {
   const std::vector<Strings> remedies = known_remedies(subject);
-  std::vector<VariantSpec> variants{with_flags(subject, subject.baseline, {}),
-                                    with_flags(subject, subject.variant, {})};
+  const std::vector<VariantSpec> as_they_were{with_flags(subject, subject.baseline, {}),
+                                              with_flags(subject, subject.variant, {})};
+  std::vector<VariantSpec> variants = as_they_were;
   for (const Strings& flags : remedies) variants.push_back(with_flags(subject, subject.variant, flags));
   const Experiment experiment(subject, variants);
-  if (experiment.kernel(1) == nullptr || !experiment.kernel(1)->has_code_of(subject.after())) {
+  if (experiment.kernel(1) == nullptr ||
+      compare_code(subject.after(), *experiment.kernel(1)) != Verdict::identical)
     bad_input("the source, the compiler or cubench has changed since this run; build it again first");
-  }
+
   std::string text = "Remedies:\n";
-  std::vector<VariantSpec> helpful(variants.begin(), variants.begin() + 2);
-  Strings seen;
+  std::vector<VariantSpec> helpful = as_they_were;
   for (size_t i = 0; i < remedies.size(); ++i) {
-    const Kernel* kernel = experiment.kernel(i + 2);
-    const Strings removed = kernel != nullptr ? removed_causes(subject, *kernel) : Strings{};
-    const std::string outcome = kernel == nullptr ? "does not build"
-                                : removed.empty() ? "no help"
-                                                  : "removes " + join(removed, "; ");
-    text += formatted("  {}: {}\n", join(remedies[i], " "), outcome);
-    if (removed.empty() || has(seen, kernel->bytes_hash + kernel->callees_hash)) continue;
-    seen.push_back(kernel->bytes_hash + kernel->callees_hash);
-    helpful.push_back(variants[i + 2]);
+    const size_t variant = as_they_were.size() + i;
+    const Kernel* kernel = experiment.kernel(variant);
+    text += formatted("  {}: {}\n", join(remedies[i], " "), outcome_text(subject, kernel));
+    if (kernel != nullptr && relief_of(subject, *kernel).helps()) helpful.push_back(variants[variant]);
   }
-  return text +
-         (seen.empty() ? "No known flag removes the difference.\n" : measure_remedies(subject, helpful));
+  return text + (helpful == as_they_were ? "No known flag removes the difference.\n"
+                                         : measure_remedies(subject, helpful));
 }
 
 }  // namespace cubench

@@ -48,7 +48,8 @@ std::vector<Subject> find_subjects(const Run& run, const std::string& item, cons
         if (group.kernels[variant] == nullptr) continue;
         append_new(known, base_name(group.kernels[variant]->name));
         const bool wanted = variant != baseline && (only == SIZE_MAX || only == variant) &&
-                            group.kernels[baseline] != nullptr;
+                            group.kernels[baseline] != nullptr && !group.kernels[baseline]->is_ptx_only() &&
+                            !group.kernels[variant]->is_ptx_only();
         if (wanted && (kernel_named || !launchers.empty()))
           subjects.push_back({run, benchmark, baseline, variant, group, launchers});
       }
@@ -57,7 +58,8 @@ std::vector<Subject> find_subjects(const Run& run, const std::string& item, cons
   if (!subjects.empty()) return subjects;
   if (matched) {
     bad_input(
-        "{} leads to no kernel that both the baseline and another variant have; a case's kernels are known "
+        "{} leads to no kernel that both the baseline and another variant have machine code for; a case's "
+        "kernels are known "
         "once it is measured",
         item);
   }

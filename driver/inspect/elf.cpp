@@ -22,6 +22,15 @@ std::string string_at(Elf* elf, size_t table, size_t offset) {
   return text != nullptr ? text : "";
 }
 
+std::string hash_of_sections(const Path& file, const Strings& names) {
+  const std::optional<ElfFile> elf = ElfFile::open(file);
+  if (!elf) return hash_of_file(file);
+  std::map<std::string, std::string_view> sections = elf->sections();
+  Hasher hasher;
+  for (const std::string& name : names) hasher.add(name, hash_of(sections[name]));
+  return hasher.digest();
+}
+
 }  // namespace
 
 std::optional<ElfFile> ElfFile::open(const Path& path) {
@@ -75,6 +84,33 @@ std::map<std::string, size_t> ElfFile::function_indices() const {
   return indices;
 }
 
+std::map<std::string, std::pair<std::string_view, size_t>> ElfFile::variables() const {
+  constexpr int kCudaObject = 13;  // the type of a variable in a cubin that is still to be linked
+  std::map<std::string, std::pair<std::string_view, size_t>> all;
+  each_symbol([&](std::string name, const GElf_Sym& symbol, int /*index*/) {
+    const int type = GELF_ST_TYPE(symbol.st_info);
+    if ((type != STT_OBJECT && type != kCudaObject) || symbol.st_shndx == SHN_UNDEF) return;
+    const Elf_Data* data = elf_rawdata(elf_getscn(elf_.get(), symbol.st_shndx), nullptr);
+    std::string_view value;
+    if (data != nullptr && data->d_buf != nullptr && symbol.st_value < data->d_size) {
+      value = std::string_view(static_cast<const char*>(data->d_buf), data->d_size)
+                  .substr(symbol.st_value, symbol.st_size);
+    }
+    all[std::move(name)] = {value.substr(0, value.find_last_not_of('\0') + 1), symbol.st_size};
+  });
+  return all;
+}
+
+std::map<std::string, std::uint64_t> ElfFile::section_flags() const {
+  std::map<std::string, std::uint64_t> all;
+  size_t names = 0;
+  if (elf_getshdrstrndx(elf_.get(), &names) != 0) return all;
+  each_section(elf_.get(), [&](Elf_Scn* /*section*/, const GElf_Shdr& header) {
+    all[string_at(elf_.get(), names, header.sh_name)] = header.sh_flags;
+  });
+  return all;
+}
+
 std::map<std::string, Strings> ElfFile::references() const {
   std::map<size_t, std::string> symbols;
   each_symbol(
@@ -124,14 +160,20 @@ bool ElfFile::is_relocatable() const {
   return gelf_getehdr(elf_.get(), &header) != nullptr && header.e_type == ET_REL;
 }
 
-std::string hash_of_code(const Path& file) {
-  const std::optional<ElfFile> elf = ElfFile::open(file);
-  if (!elf) return hash_of_file(file);
+std::string gpu_code_in(const Path& file) {
+  const std::optional<ElfFile> elf = is_file(file) ? ElfFile::open(file) : std::nullopt;
+  if (!elf) return "";
   std::map<std::string, std::string_view> sections = elf->sections();
-  Hasher hasher;
-  for (const char* name : {".text", ".rodata", ".data", ".data.rel.ro", ".nv_fatbin", "__nv_relfatbin"})
-    hasher.add(name, hash_of(sections[name]));
-  return hasher.digest();
+  return std::string(sections[sections.contains(".nv_fatbin") ? ".nv_fatbin" : "__nv_relfatbin"]);
+}
+
+std::string hash_of_code(const Path& file) {
+  return hash_of_sections(file,
+                          {".text", ".rodata", ".data", ".data.rel.ro", ".nv_fatbin", "__nv_relfatbin"});
+}
+
+std::string hash_of_host_code(const Path& file) {
+  return hash_of_sections(file, {".text", ".rodata", ".data", ".data.rel.ro"});
 }
 
 }  // namespace cubench

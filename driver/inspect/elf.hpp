@@ -27,6 +27,10 @@ class ElfFile {
   [[nodiscard]] Symbols symbols() const;
   // The index in the symbol table of each function.
   [[nodiscard]] std::map<std::string, size_t> function_indices() const;
+  // The first value of each variable, without the zeros at its end, and its size.
+  [[nodiscard]] std::map<std::string, std::pair<std::string_view, size_t>> variables() const;
+  // The flags of each section.
+  [[nodiscard]] std::map<std::string, std::uint64_t> section_flags() const;
   // By the name of each section, the symbols that its relocations refer to.
   [[nodiscard]] std::map<std::string, Strings> references() const;
   // The libraries that DT_NEEDED names.
@@ -42,8 +46,13 @@ class ElfFile {
   std::shared_ptr<Elf> elf_;
 };
 
+// The fat binaries of an object, a program or a shared library; "" for any other file.
+std::string gpu_code_in(const Path& file);
+
 // Of a program's code and data alone, since nvcc writes its process number among the symbols. Of all of a
 // file that is not ELF.
 std::string hash_of_code(const Path& file);
+// The same without its GPU code, which holds the flags that it was built with.
+std::string hash_of_host_code(const Path& file);
 
 }  // namespace cubench

@@ -1,16 +1,15 @@
-// Device functions that ptxas compiles apart from the kernels that call them, as under -rdc=true and -G.
+// Completes each kernel with what it reaches: the functions that it calls and the variables that it reads,
+// in its own source or, under -rdc=true, in others.
 #pragma once
 
 #include "model/build.hpp"
 
 namespace cubench {
 
-// Each kernel's name, registers, stack and shared memory after the device link, from `nvlink -v`. nvlink
-// names the architecture only where there are several; else it is `arch`.
-std::vector<Kernel> parse_nvlink_log(std::string_view log, const std::string& arch);
+// From `nvlink -v`. nvlink names the architecture only where there are several; else it is `arch`.
+std::vector<LinkRecord> parse_nvlink_log(std::string_view log, const std::string& arch);
 
-// Gives each kernel the code and spills of the functions that it can reach, and the figures that the link's
-// own `kernels` hold. Those records and the functions then go.
+// Turns the `code` of each of the build's compiles into its `kernels`.
 void link_kernels(Build& build);
 
 }  // namespace cubench

@@ -1,4 +1,4 @@
-// The kernels of one ptxas run, from its log, its input and its output. No disassembler is needed.
+// Reads the device code of one ptxas run from its log, its input and its output. No disassembler is needed.
 #pragma once
 
 #include "base/files.hpp"
@@ -6,12 +6,23 @@
 
 namespace cubench {
 
-// Name, architecture, registers, stack, spills and shared memory, from `ptxas -v`. A function that is not
-// inlined has a record too, without an architecture.
-std::vector<Kernel> parse_ptxas_log(std::string_view log);
+// What `ptxas -v` says of one kernel, or of one function that is not inlined.
+struct PtxasFigures {
+  std::string name;
+  std::string arch;  // "" for a function
+  int registers = 0;
+  int stack = 0;
+  int spill_stores = 0;
+  int spill_loads = 0;
+  int shared = 0;
+  int barriers = 0;
 
-// Everything but the disassembly, of the kernels and of the functions that are compiled apart from them.
-// `stem` is named ARCH-ANYTHING, and has a .log, a .ptx and a .cubin.
-std::vector<Kernel> inspect_module(const Path& stem);
+  [[nodiscard]] bool is_kernel() const { return !arch.empty(); }
+};
+std::vector<PtxasFigures> parse_ptxas_log(std::string_view log);
+
+// Everything but the disassembly. `stem` is named ARCH-ANYTHING, and has a .ptx, a .cubin and a .log. For a
+// virtual architecture it has only the .ptx, which gives the kernels' names and no figures.
+ObjectCode inspect_module(const Path& stem);
 
 }  // namespace cubench

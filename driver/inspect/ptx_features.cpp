@@ -78,50 +78,7 @@ int count_local_loops(const std::vector<Instruction>& code, const std::vector<si
   return static_cast<int>(innermost.size());
 }
 
-std::map<std::string, std::string_view> definitions(std::string_view ptx, std::string_view directive) {
-  // A function's attributes and its result come before its name.
-  static const Pattern name(R"(\A\.\w+\s+(?:\.attribute\(.*?\)\)?\s*)?(?:\([^)]*\)\s*)?([\w$%]+))");
-  std::map<std::string, std::string_view> bodies;
-  for (size_t at = ptx.find(directive); at != std::string_view::npos; at = ptx.find(directive, at + 1)) {
-    const size_t body = ptx.find_first_of("{;", at);
-    if (body == std::string_view::npos || ptx[body] == ';') continue;  // a declaration
-    size_t end = body;
-    for (int depth = 0; end < ptx.size() && (depth += ptx[end] == '{' ? 1 : ptx[end] == '}' ? -1 : 0) > 0;)
-      ++end;
-    bodies[name.capture(ptx.substr(at, body - at))] = ptx.substr(at, end + 1 - at);
-    at = std::min(end, ptx.size() - 1);
-  }
-  return bodies;
-}
-
 }  // namespace
-
-std::map<std::string, std::string_view> ptx_kernels(std::string_view ptx) {
-  return definitions(ptx, ".entry ");
-}
-
-std::map<std::string, std::string_view> ptx_functions(std::string_view ptx) {
-  return definitions(ptx, ".func ");
-}
-
-Strings ptx_calls(std::string_view body) {
-  static const Pattern call(R"((?<=[\s{;])call(?:\.uni)?\s+(?:\([^)]*\)\s*,\s*)?([\w$%]+))");
-  Strings names;
-  for (const Strings& match : contains(body, "call") ? call.find_all(body) : std::vector<Strings>{})
-    append_new(names, match[1].starts_with('%') ? std::string(kIndirectCall) : match[1]);
-  return names;
-}
-
-Strings ptx_addresses(std::string_view ptx) {
-  static const Pattern use(
-      R"(\bmov\.[ub]64\s+%\w+,\s*([A-Za-z_$][^;\n]*);|^\s*\.[^=\n]*\.[ub]64\s[^=\n]*=([^;]*);)");
-  static const Pattern name(R"((?<![\w$])[A-Za-z_$][\w$]*)");
-  std::set<std::string> names;
-  for (const Strings& match : use.find_all(ptx)) {
-    for (const Strings& found : name.find_all(match[1] + match[2])) names.insert(found[0]);
-  }
-  return {names.begin(), names.end()};
-}
 
 Mix ptx_features(std::string_view kernel) {
   const std::vector<Instruction> code = instructions_of(kernel);
@@ -174,14 +131,6 @@ Listing normal_ptx(std::string_view kernel, const std::map<std::string, std::str
         {typed_move.replace(numbered.replace(registers.replace(text, "%r"), "$1$2$3$4"), "$1b$2 "), origin});
   }
   return listing;
-}
-
-int ptx_block_size(std::string_view kernel) {
-  static const Pattern bound(R"(\.(?:maxntid|reqntid)\s+([\d, ]+))");
-  const Strings sizes = split(bound.capture(kernel.substr(0, kernel.find('{'))), ',');
-  double threads = sizes.empty() ? 0 : 1;
-  for (const std::string& size : sizes) threads *= to_number(trim(size)).value_or(1);
-  return static_cast<int>(std::min(threads, 1024.0));
 }
 
 }  // namespace cubench

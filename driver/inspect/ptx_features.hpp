@@ -10,28 +10,11 @@ namespace cubench {
 constexpr std::string_view kParameterCopies = "parameter_copy";  // stores of a parameter to local memory
 constexpr std::string_view kLocalLoops = "local_loop";           // innermost loops that use local memory
 
-// Each kernel's text, from its first line to its closing brace, by mangled name.
-std::map<std::string, std::string_view> ptx_kernels(std::string_view ptx);
-
-// The same for device functions.
-std::map<std::string, std::string_view> ptx_functions(std::string_view ptx);
-
-// The functions that a kernel's or a function's text calls.
-Strings ptx_calls(std::string_view body);
-// Among them, for a call through a pointer.
-constexpr std::string_view kIndirectCall = "*";
-
-// The names whose addresses a module takes, in its code or in a variable's initial value.
-Strings ptx_addresses(std::string_view ptx);
-
 Mix ptx_features(std::string_view kernel);
 
 // A kernel's instructions and labels without register numbers, and spelled alike for nvcc and clang.
 Listing normal_ptx(std::string_view kernel, const std::map<std::string, std::string>& sources);
 // The names of a module's source files, by their numbers.
 std::map<std::string, std::string> ptx_sources(std::string_view ptx);
-
-// The threads of .maxntid or .reqntid; 0 without.
-int ptx_block_size(std::string_view kernel);
 
 }  // namespace cubench

@@ -167,13 +167,9 @@ std::string arch_problem(const Strings& archs, const Gpu& gpu) {
       join(archs, ", "), gpu.name, gpu.arch, gpu.arch);
 }
 
-// A driver runs the machine code of any toolkit of its own major version, or of an earlier one.
-std::string driver_problem(const std::string& toolkit, const GpuHost& host) {
-  if (version_numbers(toolkit)[0] <= version_numbers(host.driver_cuda)[0]) return "";
-  return formatted(
-      "the driver is too old for CUDA {}: it supports up to {}; upgrade it, put NVIDIA's compat/ "
-      "folder on LD_LIBRARY_PATH, or build with an older toolkit",
-      short_version(toolkit, 2), host.driver_cuda);
+std::string driver_problem(const Variant& variant, const Gpu& gpu) {
+  const Family* family = family_of(variant);
+  return family != nullptr ? family->why_not_runnable(variant, gpu_host().driver_cuda, gpu.arch) : "";
 }
 
 std::string busy_problem(const Gpu& gpu) {

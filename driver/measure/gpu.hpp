@@ -1,6 +1,7 @@
 // This host's GPUs, as the CUDA driver sees them. Nothing here changes a setting.
 #pragma once
 
+#include "model/plan.hpp"
 #include "model/run.hpp"
 
 namespace cubench {
@@ -34,7 +35,7 @@ std::vector<Gpu> choose_gpus(const GpuHost& host, const std::string& names);
 
 // Why the code or the toolkit cannot run here, with the remedy; "" if it can.
 std::string arch_problem(const Strings& archs, const Gpu& gpu);
-std::string driver_problem(const std::string& toolkit, const GpuHost& host);
+std::string driver_problem(const Variant& variant, const Gpu& gpu);
 std::string busy_problem(const Gpu& gpu);
 
 }  // namespace cubench

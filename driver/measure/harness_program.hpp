@@ -1,9 +1,16 @@
 // One process of a harness program, spoken to as protocol.hpp describes.
 #pragma once
 
-#include "measure/round.hpp"
+#include "measure/method.hpp"
 
 namespace cubench {
+
+// A request for some launches of one case.
+struct Slice {
+  std::string name;
+  std::int64_t launches = 0;  // 0: the harness chooses
+  bool one_stream = false;    // as its earlier trials show
+};
 
 class HarnessProgram {
  public:

@@ -18,7 +18,7 @@ struct MeasureOptions {
 };
 
 // What kept some benchmark from being measured.
-struct Hindrance {
+struct Shortfall {
   std::string reason;  // with the remedy; "" if nothing did
   bool no_gpu = false;
 };
@@ -27,6 +27,6 @@ struct Hindrance {
 std::vector<size_t> open_benchmarks(const Run& run);
 
 // Writes trials to the run's folder; `run` itself does not change.
-Hindrance measure_run(const Run& run, const MeasureOptions& options);
+Shortfall measure_run(const Run& run, const MeasureOptions& options);
 
 }  // namespace cubench

@@ -14,15 +14,15 @@ class Monitor {
   // `own` is how many of the processes on the GPU are cubench's. They are counted, not named, because NVML
   // gives the host's process numbers to a container.
   [[nodiscard]] GpuState read(unsigned own = 0) const;
-  // Whether other processes keep it working. One that only holds a context does not.
+  // Whether it is working, for a caller that has nothing on it. In a container NVML lists no process of
+  // another, so the list cannot tell. A process that only holds a context does not keep it busy.
   [[nodiscard]] bool is_busy() const;
 
  private:
   void* device_ = nullptr;
 };
 
-// Why a round with these readings does not count; "" if it does. `residents` idle processes were there
-// before.
-std::string spoiled_by(const std::vector<GpuState>& states, unsigned residents);
+// Why a round with these readings does not count; "" if it does. `idle` is a reading from before it.
+std::string spoiled_by(const std::vector<GpuState>& states, const GpuState& idle);
 
 }  // namespace cubench

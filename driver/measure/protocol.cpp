@@ -1,6 +1,6 @@
 #include "measure/protocol.hpp"
 
-#include "measure/site.hpp"
+#include "measure/installed_program.hpp"
 #include "stats/describe.hpp"
 
 namespace cubench {

@@ -16,9 +16,6 @@ namespace cubench {
 // The harness measures the ceiling NAME when asked for the case "(ceiling) NAME".
 constexpr std::string_view kCeilingPrefix = "(ceiling) ";
 
-// The message of a result for a name that the program does not know.
-constexpr std::string_view kNoSuchCase = "the program has no such case";
-
 // The fields after "@cubench"; none for another line.
 Strings message_fields(std::string_view line);
 

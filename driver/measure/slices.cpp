@@ -3,47 +3,15 @@
 #include <cmath>
 #include <set>
 
-#include "analyze/comparison.hpp"
-#include "analyze/gates.hpp"
-#include "analyze/rows.hpp"
 #include "base/format.hpp"
+#include "measure/protocol.hpp"
+#include "stats/describe.hpp"
 
 namespace cubench {
 namespace {
 
-// For a time that has nothing to be compared with.
-constexpr int kRoundsAlone = 5;
-constexpr int kStubbornAfter = 12;
-
-// With no --budget, a case leaves once it is plain that the rounds allowed will not decide it.
-bool is_hopeless(const Row& row, const Settings& settings) {
-  return !settings.budget && row.rounds >= 2 * kStubbornAfter &&
-         row.rounds_needed.value_or(SIZE_MAX) > size_t{kMostRounds};
-}
-
-std::set<std::string> open_cases(const Run& run, const Rows& rows) {
-  const std::vector<Rule> rules = parse_rules(run.plan.settings.fail_on);
-  std::map<std::pair<std::string, std::string>, const Row*> baselines;
-  for (const Row& row : rows) {
-    if (row.verdict == Verdict::baseline) baselines[{row.item, row.metric}] = &row;
-  }
-  std::set<std::string> open;
-  for (const Row& row : rows) {
-    const bool only_spoiled = row.verdict == Verdict::skipped && row.note == kNoUnspoiledRound;
-    const bool wants_more = (row.verdict == Verdict::undecided && !is_hopeless(row, run.plan.settings)) ||
-                            only_spoiled || (row.value && row.rounds < kRoundsAlone);
-    if (row.metric == "time" && !row.secondary && wants_more) open.insert(row.item);
-    for (const Rule& rule : rules) {
-      const bool chosen =
-          rule.pattern.empty() ? !row.secondary : selects(rule.pattern, row.benchmark, row.item);
-      if (rule.metric == row.metric && chosen && row.ratio &&
-          judge(rule, row, baselines[{row.item, row.metric}]) == GateOutcome::unchecked) {
-        open.insert(row.item);
-      }
-    }
-  }
-  return open;
-}
+// From this round on, a case's slices are twice as long.
+constexpr size_t kStubbornAfter = 12;
 
 Slice slice_for(const CaseRounds& rounds, double threshold) {
   Slice slice{rounds.name, 0, true};
@@ -75,58 +43,31 @@ std::int64_t launches_for(Seconds time, double noise, double threshold, bool stu
   return static_cast<std::int64_t>(std::ceil(effort * std::min(wanted, kLongestSlice / (time + kFlush))));
 }
 
-Agenda plan_round(const Run& run, size_t benchmark, size_t runnable, const Trials& trials) {
-  const size_t variants = run.plan.variants.size();
-  const std::vector<CaseRounds> cases = collect_rounds(run, benchmark, trials);
-  Rows rows;
-  add_runtime_rows(run, benchmark, runnable, trials, {}, rows);
-  std::set<std::string> open = open_cases(run, rows);
-  const Strings selected = selected_cases(run, benchmark);
+std::vector<Slice> slices_for(const Strings& cases, const Round& round) {
+  std::vector<Slice> slices;
+  for (const CaseRounds& rounds : round.history) {
+    if (has(cases, rounds.name)) slices.push_back(slice_for(rounds, round.threshold));
+  }
+  return slices;
+}
 
-  std::set<std::string> started;
-  for (const Trial* trial : trials) started.insert(trial->variant);
-  const auto is_new = [&](size_t variant, const Series& series) {
-    const Build& build = run.build(benchmark, variant);
-    return build.kind == ProgramKind::harness
-               ? !series.seen && series.status == Status::ok
-               : build.kind != ProgramKind::none && !started.contains(build.variant);
-  };
-  bool any_new = false;
-  for (size_t variant = 0; variant < variants; ++variant) {
-    const bool is_harness = run.build(benchmark, variant).kind == ProgramKind::harness;
-    any_new = any_new || (!is_harness && is_new(variant, {}));
-    for (const CaseRounds& rounds : cases) {
-      if (is_harness && is_new(variant, rounds.variants[variant])) open.insert(rounds.name);
-      if (is_harness && !has(selected, rounds.name)) open.erase(rounds.name);
+std::vector<Slice> missing_ceilings(const Round& round) {
+  constexpr std::int64_t kLaunches = 3;
+  std::set<std::string> names;
+  for (const CaseRounds& rounds : round.history) {
+    for (const Series& series : rounds.variants) {
+      if (series.latest.link == "memory" || series.latest.link == "host") names.insert(series.latest.link);
+      for (const char* type : {"f32", "f64"}) {
+        if (series.latest.flops > 0 && contains(rounds.name, formatted("/{}/", type))) names.insert(type);
+      }
     }
   }
-
-  const SequentialTest test = shared_test(kRuntimeRisk, runnable * cases.size() * (variants - 1));
-  Agenda agenda{std::vector<std::optional<std::vector<Slice>>>(variants), open.size(), 0};
-  for (size_t variant = 0; variant < variants; ++variant) {
-    const ProgramKind kind = run.build(benchmark, variant).kind;
-    std::vector<Slice> slices;
-    bool passes = cases.empty();
-    for (const CaseRounds& rounds : cases) {
-      const Series& series = rounds.variants[variant];
-      passes = passes || series.status == Status::ok;
-      if (!open.contains(rounds.name) || series.status != Status::ok) continue;
-      slices.push_back(slice_for(rounds, run.plan.settings.threshold));
-      size_t look = 0;
-      while (test.look(look) <= series.times.size()) ++look;
-      agenda.looks = std::max(agenda.looks, look);
-      const size_t next =
-          variants > 1 ? test.look(look) : std::max<size_t>(kRoundsAlone, series.times.size());
-      agenda.rounds_left = std::max(agenda.rounds_left, next - series.times.size());
-    }
-    if (kind == ProgramKind::none) continue;
-    if (kind != ProgramKind::harness && any_new && passes) {
-      agenda.slices[variant].emplace();
-    } else if (!slices.empty()) {
-      agenda.slices[variant] = std::move(slices);
-    }
+  std::vector<Slice> slices;
+  for (const std::string& name : names) {
+    if (!round.machine.ceilings.contains(name))
+      slices.push_back({std::string(kCeilingPrefix) + name, kLaunches, true});
   }
-  return agenda;
+  return slices;
 }
 
 std::string beyond_limit(const CaseResult& result, const Gpu& gpu, int gpus) {

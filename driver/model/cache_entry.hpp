@@ -15,14 +15,14 @@ struct CacheEntry {
   bool operator==(const CacheEntry&) const = default;
 };
 
-// What the compiler wrapper saw during a project's build.
-struct WrappedCall {
-  Compile compile;  // with kernels only if it is a device link
+// One call of a compiler that a project's build made.
+struct RecordedCall {
+  Compile compile;  // with code only if it is a device link
   Strings modules;  // as in Module::stem
   std::string output;
   bool is_cuda = false;
 
-  bool operator==(const WrappedCall&) const = default;
+  bool operator==(const RecordedCall&) const = default;
 };
 
 }  // namespace cubench

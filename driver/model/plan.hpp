@@ -16,7 +16,8 @@ struct VariantSpec {
   std::string host_compiler;
   std::string ptxas;
   Strings ptx_filter;
-  Environment env;  // for its builds and its programs
+  Environment env;   // for its builds and its programs
+  Strings pass_env;  // likewise, with the values that they have at the time; only the names are stored
   bool raw_defaults = false;
 
   bool operator==(const VariantSpec&) const = default;
@@ -25,17 +26,18 @@ struct VariantSpec {
 // A variant with the four parts of its toolchain as they were found.
 struct Variant {
   std::string name;
-  std::string compiler;  // "nvcc" or "clang"
+  std::string compiler;  // as its family names it, such as "nvcc"
   std::string version;
   std::string toolkit;  // its version
   std::string ptxas_version;
   std::string host_compiler;  // such as "g++ 12.2.0"
   std::string cxx_library;    // such as "libstdc++ 12"
   std::string cub_version;
-  Strings flags;     // as the user gave them
-  Strings defaults;  // what cubench added to make it like for like
-  Strings notes;     // where it is not like for like
-  VariantSpec spec;  // with the toolchain pinned by path, to build with it again
+  std::string ptx_target;  // such as "compute_75", if it ships only PTX for the driver to compile
+  Strings flags;           // as the user gave them
+  Strings defaults;        // what cubench added to make it like for like
+  Strings notes;           // where it is not like for like
+  VariantSpec spec;        // with the toolchain pinned by path, to build with it again
 
   bool operator==(const Variant&) const = default;
 };
@@ -63,6 +65,7 @@ struct Benchmark {
   Strings inputs;
   std::string stdin_file;
   Environment env;
+  Strings pass_env;
   bool gpu = true;
   bool multi_gpu = false;
   bool trace = true;
@@ -89,8 +92,14 @@ struct Settings {
   Strings filters;
   bool full = false;
   std::string baseline;  // "": the first variant
-  Strings fail_on;
+  Strings file_rules;    // a TOML file's fail_on
+  Strings fail_on;       // the command line's, which add to those
 
+  [[nodiscard]] Strings rules() const {
+    Strings all = file_rules;
+    for (const std::string& rule : fail_on) append_new(all, rule);
+    return all;
+  }
   bool operator==(const Settings&) const = default;
 };
 

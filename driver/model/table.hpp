@@ -1,60 +1,60 @@
 // The one table that every report format renders. docs/formats.md lists the metrics.
 #pragma once
 
+#include "model/metric.hpp"
 #include "model/plan.hpp"
+#include "model/reason.hpp"
 #include "model/trial.hpp"
 
 namespace cubench {
 
-enum class Section { compile, code, runtime };
-constexpr std::array<std::string_view, 3> names_of(Section /*tag*/) {
-  return {"compile", "code", "runtime"};
-}
-
-enum class Verdict {
-  none,
-  baseline,
-  faster,
-  slower,
-  same,
-  undecided,
-  failed,
-  wrong,
-  skipped,
-  identical,
-  rescheduled,
-  different
+// What a case stands for within its benchmark.
+enum class Role {
+  separate,     // a case of the harness or a framework, which stands by itself
+  printed,      // one of the times that a program prints
+  kernel,       // one of a traced program's kernels
+  all_kernels,  // their sum
+  process,      // a program's wall time
+  other_total   // its copies, or the GPU's idle time
 };
-constexpr std::array<std::string_view, 12> names_of(Verdict /*tag*/) {
-  return {"",       "baseline", "faster",  "slower",    "same",        "undecided",
-          "failed", "wrong",    "skipped", "identical", "rescheduled", "different"};
-}
 
+// One metric of one source, kernel or case under one variant.
 struct Row {
-  Section section = Section::runtime;
   std::string benchmark;
   std::string item;
   std::string variant;
-  std::string metric;
-  std::string unit;
-  std::optional<double> value;
-  std::optional<double> ratio;  // to the baseline
-  std::optional<double> low;
-  std::optional<double> high;
+  Metric metric = "time";
+  std::optional<double> value{};
+  std::optional<double> ratio{};  // to the baseline
+  std::optional<double> low{};
+  std::optional<double> high{};
   Verdict verdict = Verdict::none;
-  std::string note;
+  std::vector<Reason> reasons{};
 
-  std::optional<double> spread;  // half the range of the rounds' values, relative to `value`
+  std::optional<double> spread{};  // half the range of the rounds' values, relative to `value`
   int rounds = 0;
-  std::optional<size_t> rounds_needed;  // in all, for `undecided`; nothing if no practical number would do
-  bool cached = false;                  // a compile figure from an earlier build
-  bool secondary = false;               // as in CaseResult
+  double rounding = 0;     // how far the last digits of printed times leave the ratio open, relative to it
+  bool secondary = false;  // as in CaseResult
+  Role role = Role::separate;
+  std::int64_t launches = 0;  // of a kernel, in one run of its program
 
-  // Tables for people show less than `note`.
-  std::optional<std::string>
-      brief;              // beside the row, without what its other cells say; nothing: the whole note
-  std::string advice;     // once under the table, for an undecided compile with no `rounds_needed`
-  bool of_flops = false;  // a ceiling_share is of an arithmetic rate, not of a bandwidth
+  [[nodiscard]] Section section() const { return metric->section; }
+  [[nodiscard]] bool is_of_item(const Row& other) const {
+    return section() == other.section() && item == other.item && benchmark == other.benchmark;
+  }
+  // Its first reason of that type; null if it has none.
+  template <class Type>
+  [[nodiscard]] const Type* reason() const {
+    for (const Reason& each : reasons) {
+      if (const Type* found = std::get_if<Type>(&each)) return found;
+    }
+    return nullptr;
+  }
+  [[nodiscard]] bool has(Remark remark) const {
+    return std::ranges::any_of(reasons, [&](const Reason& each) {
+      return std::holds_alternative<Remark>(each) && std::get<Remark>(each) == remark;
+    });
+  }
 };
 
 enum class GateOutcome { passed, tripped, unchecked };
@@ -62,11 +62,29 @@ constexpr std::array<std::string_view, 3> names_of(GateOutcome /*tag*/) {
   return {"passed", "tripped", "unchecked"};
 }
 
+// A row that a rule has something to say of.
+struct Finding {
+  GateOutcome outcome;  // `passed` for a row that the rule leaves out, such as a removed kernel's
+  Row row;
+  std::optional<double> baseline{};
+};
+
 // One --fail-on rule, applied.
 struct Gate {
   std::string rule;
   GateOutcome outcome = GateOutcome::unchecked;
-  Strings reasons;  // a line for each row that tripped it or could not be checked
+  std::vector<Finding> findings{};  // the gravest first
+  Strings unmeasured{};             // benchmarks that it covers
+  bool matched_nothing = false;
+  bool cut_short = false;  // the build was
+};
+
+// The flags that one source was really compiled with.
+struct SourceFlags {
+  std::string benchmark;
+  std::string source;
+  std::string variant;
+  Strings flags;
 };
 
 // How a kernel's code differs from the baseline's.
@@ -94,10 +112,13 @@ struct Table {
   Strings warnings;    // what a reader must know before the numbers
   Strings notes;       // the rest
   Strings unchecked;   // benchmarks whose answers nothing checked
+  Strings differing;   // benchmarks whose variants print other things than the baseline, and none wrong
   Strings unmeasured;  // benchmarks that have a program and no trial
-  // Those of `notes` that reports for people set in a place of their own.
-  std::string how_to_measure;
-  Strings benchmark_flags;
+  std::string how_to_measure;  // for those
+
+  std::map<std::string, Strings> benchmark_flags;  // by benchmark, where the run has no `source_flags`
+  std::vector<SourceFlags> source_flags;
+  std::map<std::string, std::string> commits;  // by benchmark
   // An item's rows are adjacent. A kernel or case that a variant lacks has one `skipped` row there.
   std::vector<Row> rows;
   std::vector<Gate> gates;

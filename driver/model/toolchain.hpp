@@ -15,6 +15,7 @@ struct Toolkit {
   Strings library_folders;  // without stubs/
   Environment profile;      // what nvcc.profile sets
   Strings parts;            // the files that make it what it is
+  Strings archs;            // that it can build for
   int newest_gcc = 0;       // that it accepts as host compiler; 0 if unknown
   std::string identity;     // of `parts`
 
@@ -55,6 +56,7 @@ struct Toolchain {
   Probe probe;
   VariantSpec spec;
   Strings archs;
+  std::string ptx_target;  // as in Variant
 
   bool operator==(const Toolchain&) const = default;
 };

@@ -17,7 +17,8 @@ struct CaseResult {
   std::string message;
   std::string timer;  // cupti, events, host (the harness's CPU clock), program (its own timing), process
   Seconds time{};
-  double noise = 0;  // the standard deviation of one launch, relative to `time`
+  Seconds resolution{};  // the worth of the last digit, for a time that a program printed
+  double noise = 0;      // the standard deviation of one launch, relative to `time`
   std::int64_t launches = 0;
   int streams = 0;   // that its timed work used; 0 if unknown
   std::string link;  // memory, host or peer: what carries `bytes`
@@ -27,6 +28,7 @@ struct CaseResult {
   Strings kernels;  // mangled; stored in the case's first trial only
   // Context for the other cases, such as idle time: it neither prolongs measuring nor enters the summary.
   bool secondary = false;
+  bool filtered_out = false;  // --filter did not select it when it was measured; a later one may
 
   bool operator==(const CaseResult&) const = default;
 };
@@ -36,11 +38,29 @@ constexpr std::string_view kProcessCase = "(process)";
 // The device time of all of a traced program's launches together.
 constexpr std::string_view kAllKernelsCase = "(all kernels)";
 
+inline CaseResult without_time(std::string_view name, Status status, const std::string& message) {
+  constexpr size_t kLongestMessage = 500;
+  CaseResult result;
+  result.name = name;
+  result.status = status;
+  result.message = valid_utf8(shortened(message, kLongestMessage));
+  return result;
+}
+
+// A line that a variant prints where the baseline prints another. Either may be "".
+struct OutputDifference {
+  std::string baseline;
+  std::string variant;
+
+  bool operator==(const OutputDifference&) const = default;
+};
+
 struct GpuState {
   unsigned sm_clock = 0;  // MHz
   unsigned memory_clock = 0;
   std::uint64_t throttle_reasons = 0;  // NVML's bits
   unsigned other_processes = 0;
+  std::uint64_t other_memory = 0;  // in MiB, as last read while none of cubench's programs ran
 
   bool operator==(const GpuState&) const = default;
 };
@@ -53,8 +73,9 @@ struct Trial {
   std::string machine;  // Machine::id
   Seconds wall{};
   std::vector<CaseResult> results;
-  bool unchecked = false;  // nothing but its exit status vouches for the answer
-  Strings libraries;       // stored in the build's first trial only
+  bool unchecked = false;                     // nothing but its exit status vouches for the answer
+  std::vector<OutputDifference> differences;  // the first few; they fail nothing
+  Strings libraries;                          // stored in the build's first trial only
   GpuState gpu;
   std::string spoiled;  // why the times of its round do not count
 

@@ -3,11 +3,13 @@
 #include "base/error.hpp"
 #include "base/resources.hpp"
 #include "compile/disassembly.hpp"
-#include "compile/project.hpp"
 #include "compile/sources.hpp"
-#include "compile/tracer.hpp"
+#include "config/targets.hpp"
 #include "inspect/linking.hpp"
+#include "package/support.hpp"
 #include "pipeline/claim.hpp"
+#include "project/git.hpp"
+#include "project/project.hpp"
 #include "store/run_folder.hpp"
 #include "toolchain/libraries.hpp"
 
@@ -21,6 +23,19 @@ bool needs_tracer(const Run& run) {
     if (on_gpu && kind != ProgramKind::none && kind != ProgramKind::nvbench) return true;
   }
   return false;
+}
+
+void note_commits(Run& run) {
+  for (size_t b = 0; b < run.plan.benchmarks.size(); ++b) {
+    const Benchmark& benchmark = run.plan.benchmarks[b];
+    if (benchmark.built_in) continue;
+    const Strings paths =
+        benchmark.is_project() ? Strings{benchmark.make + benchmark.cmake} : benchmark.sources;
+    const std::string commit =
+        benchmark.rev.empty() ? commit_of_files(source_folder(benchmark), paths) : benchmark.rev;
+    for (size_t v = 0; v < run.plan.variants.size(); ++v)
+      run.builds[(b * run.plan.variants.size()) + v].commit = commit;
+  }
 }
 
 // A project's own libraries are part of its work_hash.
@@ -70,16 +85,28 @@ Run build_benchmarks(const Planned& planned, const Path& folder, const BuildOpti
     }
   }
   Cache cache;
+  SharedData data(folder);
   const TempFolder work;
-  const BuildJob job{run,   planned.toolchains, options,
-                     cache, work.path(),        fs::unique_path("%%%%%%%%%%%%").string()};
+  const BuildJob job{.run = run,
+                     .toolchains = planned.toolchains,
+                     .options = options,
+                     .cache = cache,
+                     .data = data,
+                     .work = work.path(),
+                     .batch = fs::unique_path("%%%%%%%%%%%%").string()};
   std::string problem;
   try {
+    note_commits(run);
     build_from_sources(job);
     build_projects(job);
     std::ranges::for_each(run.builds, link_kernels);
     store_code(job, find_disassembler(planned.inventory));
-    if (needs_tracer(run)) problem = build_tracer(job, planned.inventory);
+    if (needs_tracer(run)) problem = build_tracer(folder, planned.toolchains, planned.inventory);
+    const auto is_redirected = [](const Build& build) { return build.shares_data || !build.copies.empty(); };
+    if (const auto first = std::ranges::find_if(run.builds, is_redirected); first != run.builds.end())
+      copy_whole(build_redirect_library(
+                     planned.toolchains[(first - run.builds.begin()) % planned.toolchains.size()].host),
+                 folder / kRedirectFile);
   } catch (const Error& error) {
     if (error.status() == Exit::interrupted && options.cut_short) options.cut_short(finished_part(run));
     throw;

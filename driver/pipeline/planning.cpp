@@ -4,10 +4,10 @@
 #include "analyze/rounds.hpp"
 #include "base/error.hpp"
 #include "base/progress.hpp"
-#include "compile/fetch.hpp"
 #include "compile/sources.hpp"
 #include "config/targets.hpp"
 #include "measure/machine.hpp"
+#include "project/fetch.hpp"
 #include "toolchain/environment.hpp"
 #include "toolchain/resolve.hpp"
 #include "toolchain/variant.hpp"
@@ -36,9 +36,10 @@ void check_filters(Plan& plan) {
     if (!plan.benchmarks[b].built_in || !selected_cases(listed, b).empty())
       wanted.push_back(plan.benchmarks[b]);
   }
-  if (wanted.empty())
-    bad_input("--filter {} matches no case; `cubench list --full` shows them",
-              join(plan.settings.filters, " "));
+  if (const Strings idle =
+          std::ranges::all_of(plan.benchmarks, &Benchmark::built_in) ? idle_filters(listed) : Strings{};
+      !idle.empty())
+    bad_input("--filter {} matches no case; `cubench list --full` shows them", join(idle, " "));
   plan.benchmarks = std::move(wanted);
 }
 
@@ -50,7 +51,7 @@ Planned make_plan(Config config) {
     bad_input("{} benchmarks under {} variants is past the limit of {} builds; split the run",
               config.benchmarks.size(), config.variants.size(), kMostBuilds);
   }
-  parse_rules(config.settings.fail_on);
+  parse_rules(config.settings.rules());
   Planned planned;
   Plan& plan = planned.plan;
   plan.format = kRunFormat;
@@ -67,13 +68,19 @@ Planned make_plan(Config config) {
   plan.benchmarks = std::move(config.benchmarks);
   check_filters(plan);
   for (Benchmark& benchmark : plan.benchmarks) {
-    if (!benchmark.git.empty()) fetch_source(benchmark);
+    if (const std::string note = benchmark.git.empty() ? "" : fetch_source(benchmark); !note.empty())
+      say(plan.notes.emplace_back(note));
     parse_flags(benchmark.flags, Origin::benchmark, source_folder(benchmark));
   }
-  if (const Strings ignored = ignored_variables(); !ignored.empty()) {
-    plan.notes.push_back(
-        formatted("The builds did not see {} of the environment; a variant's `env` passes a variable on.",
-                  join(ignored, ", ")));
+  Strings ignored = ignored_variables();
+  std::erase_if(ignored, [&](const std::string& name) {
+    return std::ranges::all_of(plan.variants,
+                               [&](const Variant& variant) { return has(variant.spec.pass_env, name); });
+  });
+  if (!ignored.empty()) {
+    plan.notes.push_back(formatted(
+        "The builds did not see {} of the environment; a variant's `pass_env` passes a variable on.",
+        join(ignored, ", ")));
     say(plan.notes.back());
   }
   return planned;

@@ -16,10 +16,10 @@ constexpr std::string_view kHeader =
     "section,benchmark,item,variant,metric,unit,value,ratio,low,high,verdict,note";
 
 std::string fields_of(const Row& row) {
-  return formatted("{},{},{},{},{},{},{},{},{},{},{},{}", name_of(row.section), csv_field(row.benchmark),
-                   csv_field(row.item), csv_field(row.variant), csv_field(row.metric), csv_field(row.unit),
+  return formatted("{},{},{},{},{},{},{},{},{},{},{},{}", name_of(row.section()), csv_field(row.benchmark),
+                   csv_field(row.item), csv_field(row.variant), row.metric->name, row.metric->unit(),
                    number(row.value), number(row.ratio), number(row.low), number(row.high),
-                   name_of(row.verdict), csv_field(row.note));
+                   name_of(row.verdict), csv_field(note_text(row)));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/summary.hpp"
+#include "report/wording.hpp"
 
 namespace cubench {
 
@@ -80,7 +81,9 @@ std::string metric_titled(const std::string& title);
 // The machine, each variant's toolchain and flags, the timer and the rounds, a sentence each.
 Strings methods_of(const Table& table);
 
-// "--fail-on 'time>3%' tripped".
-std::string gate_title(const Gate& gate);
+// What a run of an earlier version says of its benchmarks' own flags.
+Strings benchmark_flag_notes(const Table& table);
+// The table's notes for the formats that have no place of their own for how to measure.
+Strings all_notes(const Table& table);
 
 }  // namespace cubench

@@ -28,18 +28,19 @@ std::vector<bool> choose_shown(const std::vector<Item>& items, const Table& tabl
   std::ranges::sort(order,
                     [&](size_t a, size_t b) { return ranks[a] != ranks[b] ? ranks[a] > ranks[b] : a < b; });
 
-  // By Interest.
-  std::array<size_t, 4> room{0, std::max<size_t>(kMinorLines / lines_each, 2), kChangedLines / lines_each,
-                             items.size()};
+  std::map<Interest, size_t> room{{Interest::unchanged, 0},
+                                  {Interest::minor, std::max<size_t>(kMinorLines / lines_each, 2)},
+                                  {Interest::changed, kChangedLines / lines_each},
+                                  {Interest::broken, items.size()}};
   // Nearly all kernels differ between two compilers, so the minor ones only fill a short list.
-  if (!items.empty() && items[0].first().section == Section::code) {
-    size_t& minor = room[static_cast<size_t>(Interest::minor)];
+  if (!items.empty() && items[0].first().section() == Section::code) {
+    size_t& minor = room[Interest::minor];
     minor -= std::min<size_t>(minor, std::ranges::count(ranks, Interest::changed, &Rank::interest));
   }
   order.resize(std::min(order.size(), layout.most_lines / lines_each));
   std::vector<bool> shown(items.size());
   for (const size_t i : order) {
-    size_t& left = room[static_cast<size_t>(ranks[i].interest)];
+    size_t& left = room[ranks[i].interest];
     shown[i] = !fold || left > 0;
     if (left > 0) --left;
   }
@@ -48,13 +49,13 @@ std::vector<bool> choose_shown(const std::vector<Item>& items, const Table& tabl
 
 Strings describe_folded(const std::vector<Item>& folded, const Table& table, std::string_view noun) {
   std::map<Verdict, size_t> verdicts;
-  std::map<std::pair<Verdict, std::string_view>, size_t> causes;
+  std::map<std::pair<Verdict, std::string>, size_t> causes;
   for (const Item& item : folded) {
     for (const Variant& variant : table.variants) {
       const Row* row = item.lead(variant.name);
       if (row == nullptr || row->verdict == Verdict::baseline || row->verdict == Verdict::none) continue;
       if (is_absent(*row)) {
-        ++causes[{row->verdict, row->note}];
+        ++causes[{row->verdict, note_text(*row)}];
       } else if (!row->secondary) {
         ++verdicts[row->verdict];
       }

@@ -12,54 +12,32 @@ struct GridSpec {
   const char* id;
   const char* title;
   const char* subject;
-  std::vector<Column> metrics;
+  bool of_phases = false;
+
+  [[nodiscard]] bool shows(Metric metric) const {
+    return metric->section == section && metric->phase().empty() != of_phases;
+  }
 };
 
-std::vector<GridSpec> grid_specs() {
-  return {
-      {Section::runtime,
-       "runtime",
-       "Run time",
-       "case",
-       {{"time", "time"},
-        {"bandwidth", "bandwidth"},
-        {"bus", "bus_bandwidth"},
-        {"compute", "flops"},
-        {"ceiling", "ceiling_share"},
-        {"launches", "launches"}}},
-      {Section::code,
-       "code",
-       "Machine code",
-       "kernel",
-       {{"code", "code", false},
-        {"regs", "registers"},
-        {"stack", "stack"},
-        {"spills", "spill_stores"},
-        {"reloads", "spill_loads"},
-        {"shared", "shared"},
-        {"instrs", "instructions"},
-        {"occup.", "occupancy"}}},
-      {Section::compile,
-       "compile",
-       "Compile time",
-       "source",
-       {{"CPU time", "cpu_time"}, {"wall", "wall_time"}, {"memory", "peak_memory"}, {"size", "binary_size"}}},
-      {Section::compile,
-       "phases",
-       "Compile time by phase",
-       "source",
-       {{"front end", "phase.front_end"},
-        {"ptxas", "phase.ptxas"},
-        {"host", "phase.host"},
-        {"link", "phase.link"}}}};
-}
+constexpr auto kGrids =
+    std::to_array<GridSpec>({{Section::runtime, "runtime", "Run time", "case"},
+                             {Section::code, "code", "Machine code", "kernel"},
+                             {Section::compile, "compile", "Compile time", "source"},
+                             {Section::compile, "phases", "Compile time by phase", "source", true}});
 
-constexpr std::string_view kRate = "rate";
 constexpr std::string_view kCachedMark = "*";
 
-bool is_rate(const Column& column) {
-  return column.metric.ends_with("bandwidth") || column.metric == "flops";
-}
+// What one column of figures shows.
+struct Figures {
+  Metric metric;
+  bool is_any_rate = false;  // whichever rate suits each case
+
+  [[nodiscard]] Column column() const {
+    if (is_any_rate) return {"rate", "rate"};
+    return {std::string(metric->title), std::string(metric->name),
+            metric->quantity != Quantity::verdict_only};
+  }
+};
 
 // The rate that the case's share of a ceiling refers to; with no such share, the most telling one.
 Cell rate_cell(const Item& item, const std::string& variant) {
@@ -67,16 +45,17 @@ Cell rate_cell(const Item& item, const std::string& variant) {
   const Row* share = item.find("ceiling_share", variant);
   const Row* flops = item.find("flops", variant);
   const Row* row = item.find("bandwidth", variant);
-  if (row == nullptr || (flops != nullptr && (share == nullptr || share->of_flops))) row = flops;
+  const Ceiling* ceiling = share != nullptr ? share->reason<Ceiling>() : nullptr;
+  if (row == nullptr || (flops != nullptr && (ceiling == nullptr || ceiling->of_flops))) row = flops;
   return row != nullptr ? Cell{value_text(*row), row->value} : Cell{};
 }
 
-Cell value_cell(const Item& item, const std::string& metric, const std::string& variant) {
-  if (metric == kRate) return rate_cell(item, variant);
-  const Row* row = item.find(metric, variant);
+Cell value_cell(const Item& item, const Figures& figures, const std::string& variant) {
+  if (figures.is_any_rate) return rate_cell(item, variant);
+  const Row* row = item.find(figures.metric, variant);
   if (row == nullptr || !row->value) return {};
   Cell cell{value_text(*row), row->value};
-  if (metric == "cpu_time" && row->spread) cell.text += " " + spread_text(*row->spread);
+  if (figures.metric == "cpu_time" && row->spread) cell.text += " " + spread_text(*row->spread);
   return cell;
 }
 
@@ -124,25 +103,22 @@ class GridMaker {
 
  private:
   void choose_metrics(const std::vector<Item>& items) {
-    std::set<std::string_view> present;
+    std::set<Metric> present;
     for (const Item& item : items) {
       for (const Row& row : item.rows) present.insert(row.metric);
     }
     // Where only failures bring the section's own metric in, the chosen metric still leads.
-    const std::string_view own = lead_metric(spec_.section);
+    const Metric own = Metric::leading(spec_.section);
     const auto has_own = [&](const Item& item) {
       return std::ranges::any_of(item.rows,
                                  [&](const Row& row) { return row.metric == own && !is_absent(row); });
     };
     if (present.size() > 1 && std::ranges::none_of(items, has_own)) present.erase(own);
     const bool merge = layout_.one_rate && present.contains("time");
-    for (const Column& column : spec_.metrics) {
-      if (!present.contains(column.metric)) continue;
-      if (!merge || !is_rate(column)) {
-        metrics_.push_back(column);
-      } else if (metrics_.back().metric != kRate) {
-        metrics_.push_back({"rate", std::string(kRate)});
-      }
+    for (const Metric metric : present) {
+      if (!spec_.shows(metric)) continue;
+      const bool is_merged = merge && metric->is_rate();
+      if (!is_merged || !metrics_.back().is_any_rate) metrics_.push_back({metric, is_merged});
     }
   }
 
@@ -157,16 +133,22 @@ class GridMaker {
   // Notes that only repeat the verdict are dropped, and those that most compiles share go under the grid.
   std::string note_of(const Row* row) {
     if (row == nullptr || (row->verdict == Verdict::undecided && !layout_.advises)) return "";
-    if (is_absent(*row) || row->section != Section::compile) return row->brief.value_or(row->note);
-    most_rounds_ = std::max(most_rounds_, row->rounds_needed.value_or(0));
-    if (!row->advice.empty()) append_new(advice_, row->advice);
+    if (is_absent(*row) || row->section() != Section::compile) return brief_note_text(*row);
+    if (row->verdict != Verdict::undecided || row->reasons.empty()) return "";
+    if (const auto* more = row->reason<MoreRounds>()) {
+      most_rounds_ = std::max(most_rounds_, more->total);
+    } else if (row->reason<UnevenRounds>() != nullptr) {
+      return reason_text(row->reasons.back(), Section::compile);
+    } else {
+      append_new(advice_, reason_text(row->reasons.back(), Section::compile));
+    }
     return "";
   }
 
   Cell first_cell(const Item& item, const std::string& variant) {
-    Cell cell = value_cell(item, metrics_[0].metric, variant);
+    Cell cell = value_cell(item, metrics_[0], variant);
     const Row* row = lead(item, variant);
-    if (row != nullptr && row->cached && row->value) {
+    if (row != nullptr && row->has(Remark::cached) && row->value) {
       cell.text += kCachedMark;
       cached_ = true;
     }
@@ -175,15 +157,15 @@ class GridMaker {
 
   std::string label(const Item& item) {
     std::string text = one_benchmark_ ? item.first().item : label_of(item.first());
-    if (layout_.fold && item.first().section == Section::code) text = without_long_parameters(text);
+    if (layout_.fold && item.first().section() == Section::code) text = without_long_parameters(text);
     text = shortened(text, layout_.longest_label);
     if (const int uses = ++labels_[text]; uses > 1) text += formatted(" #{}", uses);  // alike once shortened
     return text.empty() ? "(no name)" : text;
   }
 
   void add_down(const std::vector<Item>& items) {
-    grid_.columns = {metrics_[0], {"change"}, {"verdict", "", false}};
-    grid_.columns.insert(grid_.columns.end(), metrics_.begin() + 1, metrics_.end());
+    grid_.columns = {metrics_[0].column(), {"change"}, {"verdict", "", false}};
+    for (size_t i = 1; i < metrics_.size(); ++i) grid_.columns.push_back(metrics_[i].column());
     for (const Item& item : items) {
       Block block{label(item), {}, rank_of(item, table_.baseline).interest >= Interest::changed};
       for (const Variant& variant : table_.variants) {
@@ -193,7 +175,7 @@ class GridMaker {
                   note_of(row),
                   row};
         for (size_t i = 1; i < metrics_.size(); ++i)
-          line.cells.push_back(value_cell(item, metrics_[i].metric, variant.name));
+          line.cells.push_back(value_cell(item, metrics_[i], variant.name));
         if (std::ranges::any_of(line.cells, [](const Cell& cell) { return !cell.text.empty(); })) {
           block.lines.push_back(std::move(line));
         }
@@ -208,7 +190,8 @@ class GridMaker {
   }
 
   void add_across(const std::vector<Item>& items) {
-    if (metrics_[0].metric != lead_metric(spec_.section)) grid_.title += ": " + metrics_[0].metric;
+    if (metrics_[0].metric != Metric::leading(spec_.section))
+      grid_.title += ": " + metrics_[0].column().metric;
     for (const Variant& variant : table_.variants) {
       grid_.columns.insert(grid_.columns.end(), {{variant.name}, {"change"}, {"verdict", "", false}});
     }
@@ -245,7 +228,7 @@ class GridMaker {
   const Table& table_;
   const Layout& layout_;
   Grid grid_;
-  std::vector<Column> metrics_;
+  std::vector<Figures> metrics_;
   bool follows_ = false;
   bool one_benchmark_ = false;
   bool cached_ = false;
@@ -270,16 +253,13 @@ void drop_empty_columns(Grid& grid) {
 }
 
 std::string metric_titled(const std::string& title) {
-  for (const GridSpec& spec : grid_specs()) {
-    const auto column = std::ranges::find(spec.metrics, title, &Column::title);
-    if (column != spec.metrics.end()) return column->metric;
-  }
-  return title;
+  const auto metric = std::ranges::find(kMetrics, title, &MetricInfo::title);
+  return metric != kMetrics.end() ? std::string(metric->name) : title;
 }
 
 Cell change_cell(const Row* row) {
   if (row == nullptr || !row->ratio) return {};
-  const bool estimate = row->unit == "s" && !row->low;
+  const bool estimate = row->metric->quantity == Quantity::duration && !row->low;
   return {(estimate ? "≈" : "") + change_text(*row->ratio, row->low, row->high), row->ratio, row->verdict};
 }
 
@@ -291,17 +271,19 @@ std::vector<Grid> grids_of(const Table& table, const Layout& layout) {
   const std::vector<Item> all = items_of(table.rows);
   std::vector<Grid> grids;
   std::optional<Section> shown;
-  for (const GridSpec& spec : grid_specs()) {
+  for (const GridSpec& spec : kGrids) {
     std::vector<Item> items;
     std::ranges::copy_if(all, std::back_inserter(items),
-                         [&](const Item& item) { return item.first().section == spec.section; });
+                         [&](const Item& item) { return item.first().section() == spec.section; });
     Grid grid = GridMaker(spec, table, layout).make(std::move(items), shown == spec.section);
     if (grid.blocks.empty() && grid.remarks.empty()) continue;
     grids.push_back(std::move(grid));
     shown = spec.section;
   }
   // A failed build explains the gaps in the other grids.
-  const auto failed_build = [](const Row& row) { return row.section == Section::compile && is_broken(row); };
+  const auto failed_build = [](const Row& row) {
+    return row.section() == Section::compile && is_broken(row);
+  };
   const auto compile = std::ranges::find(grids, "compile", &Grid::id);
   if (layout.fold && compile != grids.end() && std::ranges::any_of(table.rows, failed_build)) {
     std::rotate(grids.begin(), compile, compile + 1);

@@ -113,7 +113,7 @@ class DataWriter {
   }
 
   Json diff_of(const Row& row) {
-    if (row.section != Section::code) return nullptr;
+    if (row.section() != Section::code) return nullptr;
     const auto found = diffs_.find({row.benchmark, row.item, row.variant});
     if (found == diffs_.end() || found->second->text.empty()) return nullptr;
     shown_diffs_.push_back(found->second->text);

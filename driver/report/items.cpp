@@ -10,7 +10,8 @@ Rank rank_of_figure(const Row& row, const Row* base) {
   if (base == nullptr || !row.value || !base->value || *row.value == *base->value) return {};
   const double step = std::abs(*row.value - *base->value);
   const double relative = step / std::max(*row.value, *base->value);
-  if (row.metric == "stack" || row.metric.starts_with("spill_")) return {Interest::changed, 1 + step};
+  if (row.metric == "stack" || row.metric == "spill_stores" || row.metric == "spill_loads")
+    return {Interest::changed, 1 + step};
   return {row.metric == "occupancy" ? Interest::changed : Interest::minor, relative};
 }
 
@@ -18,7 +19,7 @@ Rank rank_of_row(const Item& item, const Row& row, const std::string& baseline) 
   if (is_broken(row)) return {Interest::broken, row.verdict == Verdict::wrong ? 1.0 : 0.0};
   if (row.verdict == Verdict::skipped) return {Interest::minor, 0};
   if (row.variant == baseline) return {};
-  if (row.section == Section::code) {
+  if (row.section() == Section::code) {
     if (row.metric != "code") return rank_of_figure(row, item.find(row.metric, baseline));
     const bool alike = row.verdict == Verdict::identical || row.verdict == Verdict::rescheduled;
     return {alike ? Interest::unchanged : Interest::minor, 0};
@@ -26,7 +27,7 @@ Rank rank_of_row(const Item& item, const Row& row, const std::string& baseline) 
   if (&row != item.lead(row.variant)) return {};
   double size = row.ratio.value_or(0) > 0 ? std::abs(std::log(*row.ratio)) : 0;
   // Doubling a link of 50 ms matters less than a tenth more on a compile of a minute.
-  if (row.section == Section::compile && size > 0)
+  if (row.section() == Section::compile && size > 0)
     size = std::abs(row.value.value_or(0) * (1 - (1 / *row.ratio)));
   if (row.verdict == Verdict::same || row.secondary) return {Interest::unchanged, size};
   const bool decided = row.verdict == Verdict::faster || row.verdict == Verdict::slower;
@@ -35,7 +36,7 @@ Rank rank_of_row(const Item& item, const Row& row, const std::string& baseline) 
 
 }  // namespace
 
-const Row* Item::find(std::string_view metric, std::string_view variant) const {
+const Row* Item::find(Metric metric, std::string_view variant) const {
   for (const Row& row : rows) {
     if (row.variant == variant && row.metric == metric) return &row;
   }
@@ -43,7 +44,7 @@ const Row* Item::find(std::string_view metric, std::string_view variant) const {
 }
 
 const Row* Item::lead(std::string_view variant) const {
-  if (const Row* row = find(lead_metric(first().section), variant)) return row;
+  if (const Row* row = find(Metric::leading(first().section()), variant)) return row;
   for (const Row& row : rows) {
     if (row.variant == variant) return &row;
   }
@@ -53,18 +54,11 @@ const Row* Item::lead(std::string_view variant) const {
 std::vector<Item> items_of(const std::vector<Row>& rows) {
   std::vector<Item> items;
   for (auto start = rows.begin(); start != rows.end();) {
-    const auto end = std::find_if(start, rows.end(), [&](const Row& row) {
-      return row.section != start->section || row.item != start->item || row.benchmark != start->benchmark;
-    });
+    const auto end = std::find_if(start, rows.end(), [&](const Row& row) { return !row.is_of_item(*start); });
     items.push_back({{start, end}});
     start = end;
   }
   return items;
-}
-
-std::string_view lead_metric(Section section) {
-  constexpr std::array<std::string_view, 3> kMetrics{"cpu_time", "code", "time"};
-  return kMetrics[static_cast<size_t>(section)];
 }
 
 std::string label_of(const Row& row) {

@@ -13,15 +13,12 @@ struct Item {
 
   [[nodiscard]] const Row& first() const { return rows.front(); }
   // Null where there is none.
-  [[nodiscard]] const Row* find(std::string_view metric, std::string_view variant) const;
+  [[nodiscard]] const Row* find(Metric metric, std::string_view variant) const;
   // The variant's row that carries its verdict: time, code or cpu_time, else whichever comes first.
   [[nodiscard]] const Row* lead(std::string_view variant) const;
 };
 
 std::vector<Item> items_of(const std::vector<Row>& rows);
-
-// time, code or cpu_time.
-std::string_view lead_metric(Section section);
 
 // The item, after its benchmark unless its name starts with that.
 std::string label_of(const Row& row);
@@ -35,7 +32,7 @@ inline bool is_absent(const Row& row) {
   return is_broken(row) || row.verdict == Verdict::skipped;
 }
 
-// How much an item deserves a reader's attention.
+// How much an item deserves a reader's attention, from the least to the most.
 enum class Interest { unchanged, minor, changed, broken };
 
 struct Rank {

@@ -48,6 +48,18 @@ Json encode(const Shard& shard, const Table& table) {
           {"benchmarks", shard.benchmarks}};
 }
 
+// A project's own flags may have taken the place of every default.
+Strings defaults_in_use(const Variant& variant, const Table& table) {
+  Strings defaults = variant.defaults;
+  std::erase_if(defaults, [&](const std::string& flag) {
+    const auto uses_it = [&](const SourceFlags& source) {
+      return source.variant == variant.name && has(source.flags, flag);
+    };
+    return !table.source_flags.empty() && std::ranges::none_of(table.source_flags, uses_it);
+  });
+  return defaults;
+}
+
 Json encode(const Variant& variant, const Table& table) {
   const auto libraries = table.libraries.find(variant.name);
   return {{"name", variant.name},
@@ -58,9 +70,10 @@ Json encode(const Variant& variant, const Table& table) {
           {"host_compiler", or_null(variant.host_compiler)},
           {"flags", variant.flags},
           {"libraries", libraries != table.libraries.end() ? libraries->second : Strings{}},
-          {"default_flags", variant.defaults},
+          {"default_flags", defaults_in_use(variant, table)},
           {"cxx_library", or_null(variant.cxx_library)},
-          {"cub_version", or_null(variant.cub_version)}};
+          {"cub_version", or_null(variant.cub_version)},
+          {"ptx_target", or_null(variant.ptx_target)}};
 }
 
 Json encode(const Counts& counts) {
@@ -85,8 +98,15 @@ Json encode(const Summary& summary) {
           {"kernels", encode(summary.kernels)}};
 }
 
+Json encode(const SourceFlags& source) {
+  return {{"benchmark", source.benchmark},
+          {"item", source.source},
+          {"variant", source.variant},
+          {"flags", source.flags}};
+}
+
 Json encode(const Gate& gate) {
-  return {{"rule", gate.rule}, {"outcome", name_of(gate.outcome)}, {"reasons", gate.reasons}};
+  return {{"rule", gate.rule}, {"outcome", name_of(gate.outcome)}, {"reasons", gate_lines(gate)}};
 }
 
 template <class Value, class... Context>
@@ -98,21 +118,21 @@ Json encode_all(const std::vector<Value>& values, const Context&... context) {
 
 // Fills an object that is used again for each row, which saves making its keys.
 void encode_into(Json& json, const Row& row) {
-  json["section"] = name_of(row.section);
+  json["section"] = name_of(row.section());
   json["benchmark"] = row.benchmark;
   json["item"] = row.item;
   json["variant"] = row.variant;
-  json["metric"] = row.metric;
-  json["unit"] = or_null(row.unit);
+  json["metric"] = row.metric->name;
+  json["unit"] = or_null(row.metric->unit());
   json["value"] = or_null(row.value);
   json["ratio"] = or_null(row.ratio);
   json["low"] = or_null(row.low);
   json["high"] = or_null(row.high);
   json["verdict"] = or_null(name_of(row.verdict));
-  json["note"] = row.note;
+  json["note"] = note_text(row);
   json["spread"] = or_null(row.spread);
   json["rounds"] = row.rounds;
-  json["cached"] = row.cached;
+  json["cached"] = row.has(Remark::cached);
   json["secondary"] = row.secondary;
 }
 
@@ -148,9 +168,12 @@ void write_json(std::ostream& out, const Report& report) {
                       {"summaries", encode_all(report.summaries)},
                       {"gates", encode_all(table.gates)},
                       {"warnings", table.warnings},
-                      {"notes", table.notes},
+                      {"notes", all_notes(table)},
                       {"unchecked", table.unchecked},
-                      {"unmeasured", table.unmeasured}});
+                      {"unmeasured", table.unmeasured},
+                      {"differing", table.differing},
+                      {"commits", table.commits},
+                      {"sources", encode_all(table.source_flags)}});
   out << "}\n";
 }
 

@@ -35,8 +35,9 @@ struct Suite {
 };
 
 std::string describe(const Row& row) {
-  Strings parts{std::string(name_of(row.verdict)), row.value ? row.metric + " " + value_text(row) : "",
-                row.ratio ? change_text(*row.ratio, row.low, row.high) : "", row.note};
+  Strings parts{std::string(name_of(row.verdict)),
+                row.value ? formatted("{} {}", row.metric->name, value_text(row)) : "",
+                row.ratio ? change_text(*row.ratio, row.low, row.high) : "", note_text(row)};
   std::erase(parts, "");
   return join(parts, "; ");
 }
@@ -47,7 +48,7 @@ std::vector<Suite> suites_of(const Report& report) {
   std::vector<Suite> suites;
   for (const std::string_view name : names_of(Section{})) suites.push_back({std::string(name)});
   for (const Item& item : items_of(table.rows)) {
-    Suite& suite = suites[static_cast<size_t>(item.first().section)];
+    Suite& suite = suites[static_cast<size_t>(item.first().section())];
     for (const Variant& variant : table.variants) {
       const Row* row = item.lead(variant.name);
       if (row == nullptr) continue;
@@ -65,7 +66,7 @@ std::vector<Suite> suites_of(const Report& report) {
   Suite& gates = suites.emplace_back(Suite{"gates"});
   for (const Gate& gate : table.gates) {
     Strings lines{gate_title(gate)};
-    append(lines, gate.reasons);
+    append(lines, gate_lines(gate));
     gates.add("gates", gate.rule, gate.outcome == GateOutcome::passed ? passed : failed, lines);
   }
   if (report.hidden_failures > 0) {
@@ -91,6 +92,7 @@ void write_junit(std::ostream& out, const Report& report) {
   std::erase(context, "");
   for (const std::string& warning : report.table.warnings) context.push_back("Warning: " + warning);
   append(context, report.table.notes);
+  if (!report.table.how_to_measure.empty()) context.push_back(report.table.how_to_measure);
   append(context, methods_of(report.table));
   for (std::string& line : context) line = xml_text(line);
 

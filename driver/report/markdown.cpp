@@ -64,8 +64,9 @@ void write_markdown(std::ostream& out, const Document& document, const Style& st
     out << "> Warning: " << markdown_text(warning) << "\n\n";
   for (const Gate& gate : document.gates) {
     out << line_text(gate_title(gate)) << "\n\n";
-    for (const std::string& reason : reasons_of(gate, style)) out << "- " << line_text(reason) << '\n';
-    if (!gate.reasons.empty()) out << '\n';
+    const Strings reasons = reasons_of(gate, style);
+    for (const std::string& reason : reasons) out << "- " << line_text(reason) << '\n';
+    if (!reasons.empty()) out << '\n';
   }
   for (const Grid& grid : document.grids) {
     out << "### " << markdown_text(grid.title) << "\n\n";

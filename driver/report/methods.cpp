@@ -1,6 +1,8 @@
 #include "base/format.hpp"
 #include "report/document.hpp"
+#include "report/items.hpp"
 #include "stats/sequential.hpp"
+#include "toolchain/family.hpp"
 
 namespace cubench {
 namespace {
@@ -19,19 +21,77 @@ std::string describe(const Machine& machine) {
   return parts.empty() ? "" : "Measured on " + join(parts, ", ") + ".";
 }
 
-std::string describe(const Variant& variant) {
+// One variant's sources, by the flags that they were compiled with.
+using SourcesByFlags = std::map<Strings, Strings>;
+
+SourcesByFlags sources_by_flags(const Table& table, const std::string& variant) {
+  SourcesByFlags sources;
+  for (const SourceFlags& each : table.source_flags) {
+    if (each.variant == variant)
+      sources[each.flags].push_back(label_of({each.benchmark, each.source, variant}));
+  }
+  return sources;
+}
+
+std::string flags_heading(const Variant& variant) {
+  const Family* family = family_of(variant);
+  return family != nullptr && family->translates_flags() ? "flags (before translation from nvcc's) "
+                                                         : "flags ";
+}
+
+// Where its sources differ in their flags, a sentence for each of the commonest sets.
+Strings describe_sources(const Variant& variant, const SourcesByFlags& sources) {
+  constexpr size_t kMostSets = 6;
+  if (sources.size() < 2) return {};
+  std::vector<std::pair<Strings, Strings>> sets(sources.begin(), sources.end());
+  std::ranges::stable_sort(sets, std::greater(), [](const auto& set) { return set.second.size(); });
+  Strings sentences;
+  for (const auto& [flags, names] : sets) {
+    if (sentences.size() == kMostSets) {
+      sentences.push_back(formatted("{} has {}; --format json lists each source's.", variant.name,
+                                    counted(sets.size() - kMostSets, "more set") + " of flags"));
+      break;
+    }
+    sentences.push_back(formatted("{} for {}: {}{}.", variant.name, shortened(join(names, ", "), 200),
+                                  flags_heading(variant), quote_words(flags)));
+  }
+  return sentences;
+}
+
+std::string describe_commits(const Table& table) {
+  std::map<std::string, Strings> benchmarks;
+  for (const auto& [benchmark, commit] : table.commits) benchmarks[commit].push_back(benchmark);
+  Strings parts;
+  for (const auto& [commit, names] : benchmarks)
+    parts.push_back(shortened(join(names, ", "), 200) + " at commit " + commit);
+  return parts.empty() ? "" : "Sources: " + shortened(join(parts, "; "), 2000) + ".";
+}
+
+// Such as "the driver 580.178".
+std::string drivers_of(const Table& table) {
+  Strings versions;
+  for (const Machine& machine : table.machines) {
+    if (!machine.driver.empty()) append_new(versions, machine.driver);
+  }
+  return versions.empty() ? "the driver that runs it" : "driver " + join(versions, " and ");
+}
+
+std::string describe(const Variant& variant, const SourcesByFlags& sources, const Table& table) {
   Strings parts;
   add_if(parts, variant.compiler + " ", variant.version);
   add_if(parts, "CUDA ", variant.toolkit);
   if (variant.ptxas_version != variant.toolkit) add_if(parts, "ptxas ", variant.ptxas_version);
   add_if(parts, "host ", variant.host_compiler);
-  Strings flags = variant.defaults;
+  if (!variant.ptx_target.empty())
+    parts.push_back(formatted("PTX for {} compiled by {}", variant.ptx_target, drivers_of(table)));
+  Strings flags = table.source_flags.empty() ? variant.defaults : Strings{};
   append(flags, variant.flags);
-  add_if(parts, variant.compiler == "clang" ? "flags (before translation from nvcc's) " : "flags ",
-         quote_words(flags));
+  if (sources.size() < 2)
+    add_if(parts, flags_heading(variant), quote_words(sources.empty() ? flags : sources.begin()->first));
   add_if(parts, "PTX filter ", quote_words(variant.spec.ptx_filter));
   Strings names;
   for (const auto& [name, value] : variant.spec.env) names.push_back(name);
+  append(names, variant.spec.pass_env);
   add_if(parts, "sets ", join(names, " "));
   return parts.empty() ? "" : variant.name + ": " + join(parts, ", ") + ".";
 }
@@ -41,7 +101,7 @@ std::string rounds_of(const Table& table, Section section) {
   int least = 0;
   int most = 0;
   for (const Row& row : table.rows) {
-    if (row.section != section || row.rounds <= 0) continue;
+    if (row.section() != section || row.rounds <= 0) continue;
     least = least == 0 ? row.rounds : std::min(least, row.rounds);
     most = std::max(most, row.rounds);
   }
@@ -63,11 +123,29 @@ std::string timers_of(const Table& table) {
 
 }  // namespace
 
+Strings benchmark_flag_notes(const Table& table) {
+  constexpr size_t kMostNotes = 5;
+  std::map<std::string, Strings> users;
+  for (const auto& [benchmark, flags] : table.benchmark_flags) users[quote_words(flags)].push_back(benchmark);
+  if (users.size() > kMostNotes) return {"Benchmarks add flags of their own, which plan.json lists."};
+  Strings notes;
+  for (const auto& [flags, names] : users) {
+    notes.push_back(formatted("For {}, every variant also has {}, which comes after its default flags.",
+                              shortened(join(names, ", "), 200), flags));
+  }
+  return notes;
+}
+
 Strings methods_of(const Table& table) {
   Strings methods;
   for (const Machine& machine : table.machines) append_new(methods, describe(machine));
-  for (const Variant& variant : table.variants) methods.push_back(describe(variant));
-  append(methods, table.benchmark_flags);
+  for (const Variant& variant : table.variants) {
+    const SourcesByFlags sources = sources_by_flags(table, variant.name);
+    methods.push_back(describe(variant, sources, table));
+    append(methods, describe_sources(variant, sources));
+  }
+  append(methods, benchmark_flag_notes(table));
+  methods.push_back(describe_commits(table));
   const std::string runs = rounds_of(table, Section::runtime);
   const std::string compiles = rounds_of(table, Section::compile);
   if (!table.method.empty()) {
@@ -93,11 +171,6 @@ Strings methods_of(const Table& table) {
   }
   std::erase(methods, "");
   return methods;
-}
-
-std::string gate_title(const Gate& gate) {
-  return formatted("--fail-on '{}' {}", gate.rule,
-                   gate.outcome == GateOutcome::unchecked ? "could not be checked" : name_of(gate.outcome));
 }
 
 }  // namespace cubench

@@ -60,15 +60,16 @@ std::string quantity(double value, std::string_view unit, std::optional<double> 
 
 std::string value_text(const Row& row) {
   if (!row.value) return "";
-  if (row.metric == "occupancy" || row.metric == "ceiling_share") {
+  if (row.metric->quantity == Quantity::fraction) {
     return *row.value > 0 && *row.value < 0.005 ? "<1%" : formatted("{:.0f}%", 100 * *row.value);
   }
   // A kernel's bytes are exact, and a difference of eight must show.
-  if (row.section == Section::code) return std::string(trim(formatted("{:.0f} {}", *row.value, row.unit)));
+  if (row.section() == Section::code)
+    return std::string(trim(formatted("{:.0f} {}", *row.value, row.metric->unit())));
   // The median is known better than one round is.
   std::optional<double> uncertainty;
   if (row.spread) uncertainty = *row.spread / std::sqrt(std::max(row.rounds, 1));
-  return quantity(*row.value, row.unit, uncertainty);
+  return quantity(*row.value, row.metric->unit(), uncertainty);
 }
 
 std::string change_text(double ratio, std::optional<double> low, std::optional<double> high) {

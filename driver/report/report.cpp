@@ -41,11 +41,7 @@ Document document_of(const Report& report, const Layout& layout, const Style& st
       document.headlines.push_back(summary.text);
   }
   document.unmeasured = table.how_to_measure;
-  document.notes = table.notes;
-  std::erase_if(document.notes, [&](const std::string& note) {
-    return note == table.how_to_measure || has(table.benchmark_flags, note);
-  });
-  document.notes = first_few(document.notes, style);
+  document.notes = first_few(table.notes, style);
   document.warnings = first_few(table.warnings, style);
   document.gates = table.gates;
   document.methods = methods_of(table);
@@ -74,7 +70,14 @@ void write_comment(std::ostream& out, const Report& report, Layout layout, const
 }  // namespace
 
 Strings reasons_of(const Gate& gate, const Style& style) {
-  return first_few(gate.reasons, style);
+  return first_few(gate_lines(gate), style);
+}
+
+Strings all_notes(const Table& table) {
+  Strings notes = table.notes;
+  if (!table.how_to_measure.empty()) notes.push_back(table.how_to_measure);
+  append(notes, benchmark_flag_notes(table));
+  return notes;
 }
 
 void write_report(std::ostream& out, Table table, Selection selection, const Style& style) {

@@ -10,19 +10,19 @@
 namespace cubench {
 namespace {
 
-using Metrics = std::set<std::pair<Section, std::string>>;
+using Metrics = std::set<Metric>;
 
 Metrics chosen_metrics(const Strings& globs, const std::vector<Row>& rows) {
   Metrics present;
-  for (const Row& row : rows) present.emplace(row.section, row.metric);
+  for (const Row& row : rows) present.insert(row.metric);
   if (globs.empty() || rows.empty()) return present;
   Metrics chosen;
   for (const std::string& glob : globs) {
     Strings names;
     bool matched = false;
-    for (const auto& metric : present) {
-      names.push_back(metric.second);
-      if (!glob_matches(glob, metric.second)) continue;
+    for (const Metric metric : present) {
+      names.emplace_back(metric->name);
+      if (!glob_matches(glob, metric->name)) continue;
       chosen.insert(metric);
       matched = true;
     }
@@ -65,7 +65,7 @@ void sort_items(std::vector<Item>& items, Order order, const std::string& baseli
   std::ranges::sort(keyed, [&](const Keyed& a, const Keyed& b) {
     const Row& x = a.item.first();
     const Row& y = b.item.first();
-    if (x.section != y.section) return x.section < y.section;
+    if (x.section() != y.section()) return x.section() < y.section();
     if (order != Order::name) return a.rank != b.rank ? a.rank > b.rank : &x < &y;
     // By version order, so that size 512 comes before size 4096.
     return x.benchmark != y.benchmark ? x.benchmark < y.benchmark
@@ -77,15 +77,15 @@ void sort_items(std::vector<Item>& items, Order order, const std::string& baseli
 size_t narrow(const Selection& selection, Table& table) {
   const Metrics metrics = chosen_metrics(selection.metrics, table.rows);
   std::set<Section> sections;
-  for (const auto& [section, metric] : metrics) {
-    if (selection.sections.empty() || has(selection.sections, section)) sections.insert(section);
+  for (const Metric metric : metrics) {
+    if (selection.sections.empty() || has(selection.sections, metric->section))
+      sections.insert(metric->section);
   }
   check_filters(selection.filters, items_of(table.rows));
   size_t hidden = 0;
   std::erase_if(table.rows, [&](const Row& row) {
     const auto matches = [&](const std::string& glob) { return selects(glob, row.benchmark, row.item); };
-    const bool kept = sections.contains(row.section) &&
-                      (is_absent(row) || metrics.contains({row.section, row.metric})) &&
+    const bool kept = sections.contains(row.section()) && (is_absent(row) || metrics.contains(row.metric)) &&
                       (selection.filters.empty() || std::ranges::any_of(selection.filters, matches));
     hidden += !kept && is_broken(row) ? 1 : 0;
     return !kept;

@@ -9,16 +9,18 @@
 namespace cubench {
 namespace {
 
-// For each item that has the metric under every variant, its rows in the variants' order.
-using Common = std::vector<std::vector<const Row*>>;
+// One item's rows of a metric, in the variants' order.
+using Across = std::vector<const Row*>;
+using Common = std::vector<Across>;
 
-Common common_rows(const Table& table, const std::vector<Item>& items, std::string_view metric) {
+// The items that have the metric under every variant.
+Common common_rows(const Table& table, const std::vector<Item>& items, Metric metric) {
   Common common;
   for (const Item& item : items) {
-    std::vector<const Row*> rows;
+    Across rows;
     for (const Variant& variant : table.variants) {
       const Row* row = item.find(metric, variant.name);
-      if (row == nullptr || row->secondary || !row->value) break;
+      if (row == nullptr || !row->value) break;
       if (metric == "time" && variant.name != table.baseline && !(row->ratio.value_or(0) > 0)) break;
       rows.push_back(row);
     }
@@ -27,15 +29,88 @@ Common common_rows(const Table& table, const std::vector<Item>& items, std::stri
   return common;
 }
 
-std::optional<double> geometric_mean(const Common& cases, size_t variant,
-                                     std::optional<double> Row::* field) {
-  double sum = 0;
-  for (const auto& rows : cases) {
-    const double value = (rows[variant]->*field).value_or(0);
-    if (!(value > 0)) return std::nullopt;
-    sum += std::log(value);
+// The time that the item takes in one run of its program.
+double weight_of(const Row& row) {
+  return *row.value * static_cast<double>(std::max<std::int64_t>(row.launches, 1));
+}
+
+// The items of one program that add up to its time: what it prints, else its kernels, else its wall time.
+Common total_of_program(const Common& items, size_t baseline) {
+  std::map<Role, Common> by_role;
+  for (const Across& rows : items) by_role[rows[baseline]->role].push_back(rows);
+  if (by_role.contains(Role::printed)) return by_role[Role::printed];
+  double kernels = 0;
+  for (const Across& rows : by_role[Role::kernel]) kernels += weight_of(*rows[baseline]);
+  // The sum has the narrower interval, but it is not the sum of a few kernels that were asked for.
+  constexpr double kNearlyAll = 0.98;
+  for (const Across& sum : by_role[Role::all_kernels]) {
+    if (!sum[baseline]->secondary || kernels >= kNearlyAll * *sum[baseline]->value) return {sum};
   }
-  return cases.empty() ? std::nullopt : std::optional(std::exp(sum / static_cast<double>(cases.size())));
+  if (!by_role[Role::kernel].empty()) return by_role[Role::kernel];
+  std::erase_if(by_role[Role::process], [&](const Across& rows) { return rows[baseline]->secondary; });
+  return by_role[Role::process];
+}
+
+// What counts once in the mean: a case that stands by itself, or all the parts of a program's time.
+std::vector<Common> totals_of(const Common& times, size_t baseline) {
+  std::vector<Common> totals;
+  std::map<std::string_view, Common> programs;
+  for (const Across& rows : times) {
+    if (rows[baseline]->role != Role::separate) {
+      programs[rows[baseline]->benchmark].push_back(rows);
+    } else if (!rows[baseline]->secondary) {
+      totals.push_back({rows});
+    }
+  }
+  for (const auto& [name, items] : programs) totals.push_back(total_of_program(items, baseline));
+  std::erase_if(totals, std::mem_fn(&Common::empty));
+  return totals;
+}
+
+std::optional<double> geometric_mean(const std::vector<Common>& totals, size_t variant, size_t baseline,
+                                     std::optional<double> Row::* field) {
+  double logs = 0;
+  for (const Common& parts : totals) {
+    double weighted = 0;
+    double weights = 0;
+    for (const Across& rows : parts) {
+      const double ratio = (rows[variant]->*field).value_or(0);
+      if (!(ratio > 0)) return std::nullopt;
+      const double weight = parts.size() > 1 ? weight_of(*rows[baseline]) : 1;
+      weighted += weight * ratio;
+      weights += weight;
+    }
+    logs += std::log(weighted / weights);
+  }
+  return totals.empty() ? std::nullopt : std::optional(std::exp(logs / static_cast<double>(totals.size())));
+}
+
+// The programs whose wall time decidedly changed by over a tenth, the largest change first.
+std::string wall_clause(const Table& table, const Summary& summary) {
+  constexpr double kWorthSaying = 0.1;
+  constexpr size_t kMostNamed = 2;
+  std::vector<const Row*> rows;
+  bool has_others = false;
+  for (const Row& row : table.rows) {
+    has_others = has_others || row.benchmark != table.rows[0].benchmark;
+    const bool is_decided = row.verdict == Verdict::faster || row.verdict == Verdict::slower;
+    const bool is_the_run_time = !row.secondary && summary.cases == 1;
+    if (row.variant == summary.variant && row.role == Role::process && is_decided && !is_the_run_time &&
+        std::abs(row.ratio.value_or(1) - 1) > kWorthSaying)
+      rows.push_back(&row);
+  }
+  std::ranges::stable_sort(rows, std::greater(),
+                           [](const Row* row) { return std::abs(std::log(*row->ratio)); });
+  Strings parts;
+  for (const Row* row : rows) {
+    if (parts.size() == kMostNamed) {
+      parts.push_back("and changed for " + counted(rows.size() - kMostNamed, "more program"));
+      break;
+    }
+    parts.push_back(change_text(*row->ratio, row->low, row->high) +
+                    (has_others ? " for " + shortened(row->benchmark, 60) : ""));
+  }
+  return parts.empty() ? "" : "wall time " + join(parts, ", ");
 }
 
 void sum_compiles(const Common& compiles, size_t variant, size_t baseline, Summary& summary) {
@@ -47,7 +122,7 @@ void sum_compiles(const Common& compiles, size_t variant, size_t baseline, Summa
     const Row& other = *rows[baseline];
     mine += *row.value;
     base += *other.value;
-    summary.cached = summary.cached || row.cached || other.cached;
+    summary.cached = summary.cached || row.has(Remark::cached) || other.has(Remark::cached);
     if (!row.spread || !other.spread) scatter.reset();
     if (scatter) *scatter += *row.value * (*row.spread + (variant == baseline ? 0 : *other.spread));
   }
@@ -62,7 +137,7 @@ void count_verdicts(const Table& table, Summary& summary) {
     if (row.variant != summary.variant) continue;
     if (row.metric == "time" && (!row.secondary || is_broken(row))) ++summary.verdicts[row.verdict];
     if (row.metric == "code") ++summary.kernels[row.verdict];
-    if (row.section == Section::compile && row.verdict == Verdict::failed) ++summary.failed_compiles;
+    if (row.section() == Section::compile && row.verdict == Verdict::failed) ++summary.failed_compiles;
   }
 }
 
@@ -124,6 +199,7 @@ std::string sentence(const Table& table, const Summary& summary, const std::stri
     if (!summary.kernels.empty()) clauses.push_back(counted(total(summary.kernels), "kernel"));
   } else {
     clauses.push_back(runtime_clause(summary));
+    clauses.push_back(wall_clause(table, summary));
     clauses.push_back(compile_clause(summary));
     const Strings kernels = list_counts(summary.kernels, {different, rescheduled, identical, none});
     if (!kernels.empty()) clauses.push_back("kernels: " + join(kernels, ", "));
@@ -139,26 +215,33 @@ std::string sentence(const Table& table, const Summary& summary, const std::stri
 std::string answers_of(const Table& table) {
   const auto timed = [](const Row& row) { return row.metric == "time" && row.value; };
   if (std::ranges::none_of(table.rows, timed)) return "";
+  Strings doubts;
   if (!table.unchecked.empty())
-    return "answers not checked for " + shortened(join(table.unchecked, ", "), 100);
+    doubts.push_back("answers not checked for " + shortened(join(table.unchecked, ", "), 100));
+  if (!table.differing.empty())
+    doubts.push_back("printed output differs for " + shortened(join(table.differing, ", "), 100));
+  if (!doubts.empty()) return join(doubts, "; ");
   if (std::ranges::any_of(table.rows, is_broken)) return "";
   return table.unmeasured.empty() ? "all answers right" : "all measured answers right";
 }
 
 std::vector<Summary> summarize(const Table& table, const std::string& answers) {
   const std::vector<Item> items = items_of(table.rows);
-  const Common cases = common_rows(table, items, "time");
+  const Common times = common_rows(table, items, "time");
   const Common compiles = common_rows(table, items, "cpu_time");
   const auto baseline =
       std::ranges::find(table.variants, table.baseline, &Variant::name) - table.variants.begin();
+  const std::vector<Common> totals = totals_of(times, baseline);
+  const size_t cases = std::ranges::count_if(times, [](const Across& rows) { return !rows[0]->secondary; });
   std::vector<Summary> summaries(table.variants.size());
   for (size_t variant = 0; variant < summaries.size(); ++variant) {
     Summary& summary = summaries[variant];
     summary.variant = table.variants[variant].name;
-    summary.cases = cases.size();
-    summary.ratio = geometric_mean(cases, variant, &Row::ratio);
-    summary.low = geometric_mean(cases, variant, &Row::low);
-    summary.high = geometric_mean(cases, variant, &Row::high);
+    summary.cases = cases;
+    summary.totals = totals.size();
+    summary.ratio = geometric_mean(totals, variant, baseline, &Row::ratio);
+    summary.low = geometric_mean(totals, variant, baseline, &Row::low);
+    summary.high = geometric_mean(totals, variant, baseline, &Row::high);
     sum_compiles(compiles, variant, baseline, summary);
     count_verdicts(table, summary);
     summary.text = sentence(table, summary, answers);

@@ -10,9 +10,10 @@ using Counts = std::map<Verdict, size_t>;
 struct Summary {
   std::string variant;
 
-  // The geometric mean of the time ratios, over the cases that every variant passed. The cases' intervals
-  // hold all at once, so the means of their ends bound it.
+  // The geometric mean of the time ratios, over the cases that every variant passed. A program's cases count
+  // once, by their total. The cases' intervals hold all at once, so the means of their ends bound it.
   size_t cases = 0;
+  size_t totals = 0;  // how many ratios that leaves
   std::optional<double> ratio, low, high;
   Counts verdicts;  // of all cases but the secondary ones
 

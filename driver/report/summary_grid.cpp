@@ -28,7 +28,8 @@ Grid summary_grid(const std::vector<Summary>& summaries, const std::string& base
   Strings meanings;
   for (const Column& column : grid.columns) {
     if (column.metric == "time")
-      meanings.push_back("run time: the geometric mean over " + counted(summaries[0].cases, "common case"));
+      meanings.push_back("run time: the geometric mean over " + counted(summaries[0].cases, "common case") +
+                         (summaries[0].totals < summaries[0].cases ? ", each program by its total" : ""));
     if (column.metric == "code") meanings.emplace_back("kernels: those with different code");
     if (column.metric != "cpu_time") continue;
     const bool cached = std::ranges::any_of(summaries, &Summary::cached);

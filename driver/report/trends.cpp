@@ -14,7 +14,7 @@ std::string short_date(const std::string& timestamp) {
 }
 
 std::string title_of(const Trend& trend) {
-  return shortened(label_of(trend[0].row), 220) + ": " + trend[0].row.metric;
+  return shortened(label_of(trend[0].row), 220) + ": " + std::string(trend[0].row.metric->name);
 }
 
 Grid runs_grid(const History& history) {
@@ -55,11 +55,11 @@ Grid trend_grid(const History& history) {
                               change_cell(&row),
                               verdict_cell(&row),
                               {short_date(history.runs[run].created)}},
-                             row.note,
+                             note_text(row),
                              &row});
       block.changed = block.changed || is_broken(row) || row.verdict == Verdict::faster ||
                       row.verdict == Verdict::slower ||
-                      (row.section == Section::code && row.ratio.value_or(1) != 1);
+                      (row.section() == Section::code && row.ratio.value_or(1) != 1);
     }
   }
   return grid;
@@ -70,8 +70,8 @@ Plots plots_of(const History& history) {
   for (const StoredRun& run : history.runs) plots.runs.push_back(run.name);
   for (const Trend& trend : history.trends) {
     append_new(plots.variants, trend[0].row.variant);
-    Curve& curve =
-        plots.trends.emplace_back(Curve{title_of(trend), trend[0].row.variant, trend[0].row.unit, {}});
+    Curve& curve = plots.trends.emplace_back(
+        Curve{title_of(trend), trend[0].row.variant, std::string(trend[0].row.metric->unit()), {}});
     for (const auto& [run, toolchain, row] : trend) {
       if (row.value)
         curve.points.emplace_back(

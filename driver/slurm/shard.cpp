@@ -31,8 +31,8 @@ void measure_shard(const Job& job, const JobTask& task, const std::string& owner
   options.finished = [&](size_t benchmark) { task.note_done(benchmark); };
   Run run = load_run(job.run_folder());
   if (job.order.budget) run.plan.settings.budget = *job.order.budget * options.benchmarks.size();
-  if (const Hindrance hindrance = measure_run(run, options); !hindrance.reason.empty())
-    cannot_finish("{}", hindrance.reason);
+  if (const Shortfall shortfall = measure_run(run, options); !shortfall.reason.empty())
+    cannot_finish("{}", shortfall.reason);
 }
 
 // The plan's toolchains as this node has them. Other versions would be reported under the plan's names.

@@ -19,40 +19,52 @@ using Json = nlohmann::ordered_json;
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(CUBENCH_FIELD, __VA_ARGS__)) \
   }
 
-CUBENCH_STORED(VariantSpec, name, toolchain, flags, host_compiler, ptxas, ptx_filter, env, raw_defaults)
+CUBENCH_STORED(VariantSpec, name, toolchain, flags, host_compiler, ptxas, ptx_filter, env, pass_env,
+               raw_defaults)
 CUBENCH_STORED(Variant, name, compiler, version, toolkit, ptxas_version, host_compiler, cxx_library,
-               cub_version, flags, defaults, notes, spec)
+               cub_version, ptx_target, flags, defaults, notes, spec)
 CUBENCH_STORED(Benchmark, name, description, folder, built_in, in_default_suite, sources, optional_sources,
-               flags, make, cmake, build_args, git, rev, run, args, launcher, inputs, stdin_file, env, gpu,
-               multi_gpu, trace, timeout, build_timeout, memory_limit, time, time_unit, pass, fail, compare,
-               compare_file, tolerance)
-CUBENCH_STORED(Settings, threshold, budget, seed, filters, full, baseline, fail_on)
+               flags, make, cmake, build_args, git, rev, run, args, launcher, inputs, stdin_file, env,
+               pass_env, gpu, multi_gpu, trace, timeout, build_timeout, memory_limit, time, time_unit, pass,
+               fail, compare, compare_file, tolerance)
+CUBENCH_STORED(Settings, threshold, budget, seed, filters, full, baseline, file_rules, fail_on)
 CUBENCH_STORED(Plan, format, cubench_version, created, build_cpu, build_jobs, archs, variants, benchmarks,
                settings, notes)
-CUBENCH_STORED(Kernel, name, arch, registers, stack, spill_stores, spill_loads, shared, instructions,
-               block_size, module, bytes_hash, unscheduled_hash, sass_hash, ptx, sass, callees_hash,
-               separable, unlinked, is_function, calls)
+CUBENCH_STORED(Kernel, name, arch, registers, stack, spill_stores, spill_loads, shared, barriers,
+               instructions, block_size, stack_unbounded, module, bytes_hash, unscheduled_hash, sass_hash,
+               ptx, sass, callees_hash, data_hash, launch_hash, separable, unlinked)
+CUBENCH_STORED(References, calls, variables, allocates_stack)
+CUBENCH_STORED(CompiledKernel, kernel, references)
+CUBENCH_STORED(DeviceFunction, name, arch, module, stack, spill_stores, spill_loads, barriers, instructions,
+               bytes_hash, ptx, references)
+CUBENCH_STORED(DeviceVariable, name, arch, module, value_hash, points_to)
+CUBENCH_STORED(LinkRecord, name, arch, registers, stack, shared)
+CUBENCH_STORED(ObjectCode, kernels, functions, variables, link_records)
 CUBENCH_STORED(CompileSample, cpu, wall, peak_memory, phases)
-CUBENCH_STORED(Compile, source, error, cached, batch, samples, size, kernels, flags)
+CUBENCH_STORED(Compile, source, error, cached, batch, samples, size, code, kernels, flags, used_flags,
+               ignored_flags)
 CUBENCH_STORED(Library, name, file, hash)
-CUBENCH_STORED(Build, benchmark, variant, error, compiles, notes, kind, folder, program, program_hash,
-               companions, work_hash, cases, full_cases, one_stream, libraries, library_folders)
-CUBENCH_STORED(CaseResult, name, status, message, timer, time, noise, launches, streams, link, bytes, flops,
-               bus_bytes, kernels, secondary)
-CUBENCH_STORED(GpuState, sm_clock, memory_clock, throttle_reasons, other_processes)
-CUBENCH_STORED(Trial, benchmark, variant, round, machine, wall, results, unchecked, libraries, gpu, spoiled)
+CUBENCH_STORED(Build, benchmark, variant, error, compiles, notes, commit, kind, folder, program, program_hash,
+               cannot_run, companions, executables, copies, shares_data, work_hash, cases, full_cases,
+               one_stream, libraries, library_folders)
+CUBENCH_STORED(CaseResult, name, status, message, timer, time, resolution, noise, launches, streams, link,
+               bytes, flops, bus_bytes, kernels, secondary, filtered_out)
+CUBENCH_STORED(GpuState, sm_clock, memory_clock, throttle_reasons, other_processes, other_memory)
+CUBENCH_STORED(OutputDifference, baseline, variant)
+CUBENCH_STORED(Trial, benchmark, variant, round, machine, wall, results, unchecked, differences, libraries,
+               gpu, spoiled)
 CUBENCH_STORED(Machine, id, date, host, cpu, gpu, gpu_uuid, arch, driver, driver_cuda, gpus, topology,
                environment, ceilings)
 CUBENCH_STORED(JobOrder, stage, token, shards, sbatch, gpus, budget, jobs, compile_rounds, no_cache)
 CUBENCH_STORED(BuiltShard, cpu, jobs, notes, builds)
 CUBENCH_STORED(TrialLine, machine, trial)
 CUBENCH_STORED(CacheEntry, compile, inputs, search_folders, inputs_hash, output_hash)
-CUBENCH_STORED(Toolkit, nvcc, version, root, ptxas, include_folder, library_folders, profile, parts,
+CUBENCH_STORED(Toolkit, nvcc, version, root, ptxas, include_folder, library_folders, profile, parts, archs,
                newest_gcc, identity)
 CUBENCH_STORED(Tool, path, name, version, gcc_folder, runtime_folder, sysroot, target, parts, identity)
 CUBENCH_STORED(Probe, error, cxx_library, cub_version, ieee_sqrt)
-CUBENCH_STORED(WrappedCall, compile, modules, output, is_cuda)
-CUBENCH_STORED(Toolchain, compiler, toolkit, ptxas, host, probe, spec, archs)
+CUBENCH_STORED(RecordedCall, compile, modules, output, is_cuda)
+CUBENCH_STORED(Toolchain, compiler, toolkit, ptxas, host, probe, spec, archs, ptx_target)
 
 template <class T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
@@ -163,7 +175,7 @@ CUBENCH_DOCUMENT(CacheEntry)
 CUBENCH_DOCUMENT(Toolkit)
 CUBENCH_DOCUMENT(Tool)
 CUBENCH_DOCUMENT(Probe)
-CUBENCH_DOCUMENT(WrappedCall)
+CUBENCH_DOCUMENT(RecordedCall)
 CUBENCH_DOCUMENT(Toolchain)
 
 }  // namespace cubench

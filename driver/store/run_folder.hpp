@@ -1,6 +1,7 @@
 // The run folder, which is the only store. docs/run-folder.md describes it.
 #pragma once
 
+#include "base/format.hpp"
 #include "model/run.hpp"
 
 namespace cubench {
@@ -8,6 +9,16 @@ namespace cubench {
 // The CUPTI tracer, and the library that lets it finish when a program calls _exit.
 constexpr const char* kTracerFile = "lib/tracer/libcubench_tracer.so";
 constexpr const char* kExitHookFile = "lib/tracer/libcubench_exit.so";
+
+// The library that leads a script's paths to its variant's copy of the project.
+constexpr const char* kRedirectFile = "lib/redirect/libcubench_redirect.so";
+// Large files, kept once however many variants link to them.
+constexpr const char* kSharedDataFolder = "data";
+
+// Numbered, so that programs' paths are equally long under every variant.
+inline std::string build_folder_name(size_t benchmark, size_t variant) {
+  return formatted("bin/{:04}-{:03}", benchmark, variant);
+}
 
 // `extension` is .cubin, .ptx or .sass.
 inline std::string code_file(const std::string& module, const char* extension) {

@@ -1,18 +1,23 @@
-#include "base/error.hpp"
-#include "toolchain/family.hpp"
+#include "toolchain/clang.hpp"
+
+#include "base/pattern.hpp"
+#include "config/targets.hpp"
+#include "inspect/elf.hpp"
+#include "toolchain/architectures.hpp"
+#include "toolchain/clang_flags.hpp"
+#include "toolchain/describe.hpp"
+#include "toolchain/environment.hpp"
 
 namespace cubench {
 namespace {
 
-int major_version(const Toolchain& toolchain) {
-  return version_numbers(toolchain.compiler.version)[0];
-}
+using clang_flags::translated;
 
 // The same C and C++ libraries as the host compiler's, whatever this clang's packager chose.
 Strings driver(const Toolchain& toolchain, Language language) {
   Strings words{toolchain.compiler.path, language == Language::c ? "--driver-mode=gcc" : "--driver-mode=g++"};
   const Tool& host = toolchain.host;
-  if (major_version(toolchain) >= 16) {
+  if (version_numbers(toolchain.compiler.version)[0] >= 16) {
     // The older offload driver makes objects that the toolkit's nvlink takes, and needs no linker wrapper.
     append(words, {"--no-default-config", "--no-offload-new-driver"});
     if (!host.gcc_folder.empty()) {
@@ -36,104 +41,6 @@ std::string cuda_path(const Toolkit& toolkit) {
   return toolkit.root;
 }
 
-// nvcc's host compiler also preprocesses the device code, and clang refuses some options behind -Xarch_host.
-bool applies_to_both_sides(const std::string& option) {
-  const Strings starts{
-      "-D", "-U", "-I", "-i", "-W", "-std=", "-pthread", "-pipe", "-fopenmp", "-fPI", "-fpi", "-w"};
-  return !option.starts_with('-') || std::any_of(starts.begin(), starts.end(), [&](const std::string& start) {
-    return option.starts_with(start);
-  });
-}
-
-// CMake has nvcc hand gcc's options to the host compiler, so they do not reach the device code.
-void keep_forwarded_on_host(Flags& flags) {
-  if (!value_of(flags, "--forward-unknown-to-host-compiler")) return;
-  for (Flag& flag : flags) {
-    const bool is_gccs =
-        flag.is("-ffast-math") ||
-        (flag.rule == nullptr && (flag.name.starts_with("-f") || flag.name.starts_with("-m")));
-    if (is_gccs && flag.origin == Origin::benchmark) flag = flag_for("-Xcompiler", flag.name, flag.origin);
-  }
-}
-
-void adapt(Flags& flags) {
-  keep_forwarded_on_host(flags);
-  // Under nvcc, -O beats -Xcompiler -O wherever it stands.
-  Origin strongest = Origin::defaults;
-  for (const Flag& flag : flags) strongest = flag.is("--optimize") ? flag.origin : strongest;
-  std::erase_if(flags, [&](const Flag& flag) { return flag.is_host_level() && flag.origin <= strongest; });
-}
-
-Strings translated(const Toolchain& toolchain, const Flag& flag) {
-  if (flag.rule == nullptr) return {flag.name};
-  const OptionRule& rule = *flag.rule;
-  if (flag.is("--compiler-options") && applies_to_both_sides(flag.value)) return {flag.value};
-  const bool own_meaning = rule.native && (flag.origin != Origin::benchmark || toolchain.spec.raw_defaults);
-  const auto& translation = own_meaning                             ? rule.native
-                            : major_version(toolchain) < rule.since ? rule.older
-                                                                    : rule.clang;
-  if (!translation) bad_input("clang has no equivalent of nvcc's {}", flag.name);
-  const auto found = translation->contains("") ? translation->find("") : translation->find(flag.value);
-  if (found == translation->end())
-    bad_input("clang has no equivalent of nvcc's {}={}", flag.name, flag.value);
-  Strings words = found->second;
-  for (std::string& word : words) word = replace_all(word, "{}", flag.value);
-  return words;
-}
-
-Strings compile(const Toolchain& toolchain, const CompileRequest& request) {
-  const Toolkit& toolkit = toolchain.toolkit;
-  Strings words = driver(toolchain, request.language);
-  if (request.language == Language::cuda) {
-    // Without -B, clang takes ptxas and fatbinary from PATH where the toolkit keeps them elsewhere.
-    append(words, {"-x", "cuda", "--cuda-path=" + cuda_path(toolkit),
-                   "-B" + Path(toolkit.ptxas).parent_path().string(), "-Wno-unknown-cuda-version",
-                   "--no-cuda-include-ptx=all"});
-    for (const std::string& arch : toolchain.archs) words.push_back("--offload-arch=" + arch);
-  } else {
-    append(words,
-           {"-x", request.language == Language::c ? "c" : "c++", "-idirafter", toolkit.include_folder});
-  }
-  bool passes_own = false;
-  for (const Flag& flag : request.flags) {
-    if (flag.step() != Step::compile || flag.value.starts_with("-Wl,")) continue;
-    if (request.language == Language::c && flag.is("--std")) continue;
-    if (request.language != Language::cuda && flag.is("--relocatable-device-code")) continue;
-    passes_own = passes_own || (flag.rule == nullptr && flag.origin == Origin::variant);
-    append(words, translated(toolchain, flag));
-  }
-  // clang reads many a mistyped option as one for the linker, which it would then pass over.
-  if (passes_own && request.language == Language::cuda)
-    words.emplace_back("-Werror=unused-command-line-argument");
-  // Ahead of /usr/include and /usr/local/include, which may hold another toolkit's headers, as with nvcc.
-  if (toolkit.include_folder != "/usr/include") append(words, {"-isystem", toolkit.include_folder});
-  if (is_folder(Path(toolkit.include_folder) / "cccl"))
-    append(words, {"-isystem", toolkit.include_folder + "/cccl"});
-  append(words, {"-c", request.source, "-o", request.object.string()});
-  return words;
-}
-
-// clang's dependency file covers the host side only; CC_PRINT_HEADERS covers the device side too.
-void instrument(const Toolchain& /*toolchain*/, const Path& scratch, Command& command) {
-  command.environment["CC_PRINT_HEADERS"] = "1";
-  command.environment["CC_PRINT_HEADERS_FILE"] = (scratch / "headers").string();
-  if (has(command.words, "cuda")) command.words.push_back("--ptxas-path=" + (scratch / "bin/ptxas").string());
-  command.words.push_back("-fproc-stat-report=" + (scratch / "times").string());
-}
-
-// Rows are "tool","output",CPU µs,user µs,peak kB. The host side comes last, after every device side.
-std::map<std::string, Seconds> phases(std::string_view times, const CompileSample& /*whole*/) {
-  std::map<std::string, Seconds> totals;
-  const Strings lines = split(times, '\n');
-  for (const std::string& line : lines) {
-    const Strings fields = split_fields(line, ',');
-    if (fields.size() < 5 || contains(fields[0], "ptxas") || contains(fields[0], "fatbinary")) continue;
-    totals[&line == &lines.back() ? "host" : "front_end"] +=
-        Seconds(to_number(fields[fields.size() - 3]).value_or(0) * 1e-6);
-  }
-  return totals;
-}
-
 // An object with relocatable device code refers to a symbol that only nvlink's stub defines.
 bool needs_device_link(const Flags& flags) {
   bool needed = false;
@@ -144,68 +51,206 @@ bool needs_device_link(const Flags& flags) {
   return needed;
 }
 
-std::vector<Strings> link(const Toolchain& toolchain, const Flags& flags, const Path& output) {
-  std::vector<Strings> commands;
-  Strings words = driver(toolchain, Language::cxx);
-  words.emplace_back("-Wno-unused-command-line-argument");
-  if (needs_device_link(flags)) {
-    const std::string linked = output.string() + ".device.o";
-    Strings& device = commands.emplace_back(nvcc_command(toolchain));
-    for (const Flag& flag : flags) {
-      const bool wanted =
-          flag.is_file() || flag.is("--library") || flag.is("--library-path") || flag.is("--nvlink-options");
-      if (wanted) append(device, nvcc_spelling(flag));
-    }
-    append(device, {"-Xcompiler", "-fPIC", "-Xnvlink", "-v", "-dlink", "-o", linked});
-    words.push_back(linked);
-  }
+// clang's code is in its shared libraries, and the program named may be a script in front of it.
+Strings clang_parts(const std::string& clang) {
+  static const Pattern compiler(R"re(^ "([^"]+)" "-cc1")re");
+  static const Pattern library(R"(=> (.*lib(LLVM|clang).*) \(0x)");
+  const std::string real = compiler.capture(ask_tool({clang, "-###", "-x", "c++", "-c", "/dev/null"}));
+  if (real.empty()) return {};
+  Strings parts{real};
+  Environment listing = build_environment();
+  listing["LD_TRACE_LOADED_OBJECTS"] = "1";
+  for (const Strings& match : library.find_all(ask_tool({real, "--version"}, listing)))
+    parts.push_back(match[1]);
+  return parts;
+}
+
+bool file_holds(const Path& file, std::string_view text) {
+  return is_file(file) && contains(read_if_present(file).value_or(""), text);
+}
+
+// The objects and static libraries of a link.
+std::vector<Path> linked_files(const Flags& flags) {
+  std::vector<Path> files;
   for (const Flag& flag : flags) {
-    if (flag.is("--compiler-options")) {
-      words.push_back(flag.value);
-    } else if (flag.rule == nullptr || flag.step() == Step::link) {
+    if (flag.is_file()) files.emplace_back(flag.name);
+    for (const Flag& folder : flag.is("--library") ? flags : Flags{}) {
+      if (folder.is("--library-path") && !flag.value.starts_with("cuda"))
+        files.push_back(Path(folder.value) / ("lib" + flag.value + ".a"));
+    }
+  }
+  return files;
+}
+
+bool is_device_link(const Path& file) {
+  const std::optional<ElfFile> object = ElfFile::open(file);
+  return object && contains(join(object->symbols().defined, " "), "__cudaRegisterLinkedBinary");
+}
+
+class ClangFamily : public Family {
+ public:
+  [[nodiscard]] std::string name() const override { return "clang"; }
+  [[nodiscard]] Strings program_names() const override { return {"clang++", "clang"}; }
+  [[nodiscard]] bool comes_with_toolkit() const override { return false; }
+  [[nodiscard]] std::string usual_package() const override { return "clang-22"; }
+  [[nodiscard]] Strings host_compilers() const override { return {"g++"}; }
+
+  bool recognise(const std::string& banner, Tool& tool) const override {
+    static const Pattern version(R"(clang version (\d+\.\d+\.\d+))");
+    tool.version = version.capture(banner);
+    if (!tool.version.empty()) tool.parts = clang_parts(tool.path);
+    return !tool.version.empty();
+  }
+
+  [[nodiscard]] bool translates_flags() const override { return true; }
+  void adapt(Flags& flags) const override { clang_flags::adapt(flags); }
+  [[nodiscard]] Strings caveats(const Toolchain& toolchain, const Flags& flags) const override {
+    return clang_flags::caveats(toolchain, flags);
+  }
+  [[nodiscard]] FlagComplaints complaints(const std::string& printed, const Flags& flags,
+                                          Language language) const override {
+    return clang_flags::complaints(printed, flags, language);
+  }
+
+  [[nodiscard]] Strings compile(const Toolchain& toolchain, const CompileRequest& request) const override {
+    const Toolkit& toolkit = toolchain.toolkit;
+    Strings words = driver(toolchain, request.language);
+    if (request.language == Language::cuda) {
+      // Without -B, clang takes ptxas and fatbinary from PATH where the toolkit keeps them elsewhere.
+      append(words, {"-x", "cuda", "--cuda-path=" + cuda_path(toolkit),
+                     "-B" + Path(toolkit.ptxas).parent_path().string(), "-Wno-unknown-cuda-version",
+                     "--no-cuda-include-ptx=all"});
+      for (const std::string& arch : target_archs(toolchain, request.flags))
+        words.push_back("--offload-arch=" + arch);
+    } else {
+      append(words,
+             {"-x", request.language == Language::c ? "c" : "c++", "-idirafter", toolkit.include_folder});
+    }
+    append(words, clang_flags::implied(toolchain, request));
+    for (const Flag& flag : request.flags) {
+      if (flag.step() != Step::compile || flag.value.starts_with("-Wl,")) continue;
+      if (request.language == Language::c && flag.is("--std")) continue;
+      if (request.language != Language::cuda && flag.is("--relocatable-device-code")) continue;
       append(words, translated(toolchain, flag));
     }
+    words.emplace_back("-Wunused-command-line-argument");  // for `complaints`, whatever the flags said
+    // Ahead of /usr/include and /usr/local/include, which may hold another toolkit's headers, as with nvcc.
+    if (toolkit.include_folder != "/usr/include") append(words, {"-isystem", toolkit.include_folder});
+    if (is_folder(Path(toolkit.include_folder) / "cccl"))
+      append(words, {"-isystem", toolkit.include_folder + "/cccl"});
+    append(words, {"-c", request.source, "-o", request.object.string()});
+    return words;
   }
-  for (const std::string& folder : toolchain.toolkit.library_folders) {
-    append(words, {"-L" + folder + "/stubs", "-L" + folder});
+
+  // clang's dependency file covers the host side only; CC_PRINT_HEADERS covers the device side too.
+  void instrument(const Toolchain& /*toolchain*/, const Path& scratch, Command& command) const override {
+    command.environment["CC_PRINT_HEADERS"] = "1";
+    command.environment["CC_PRINT_HEADERS_FILE"] = (scratch / "headers").string();
+    if (has(command.words, "cuda"))
+      command.words.push_back("--ptxas-path=" + (scratch / "bin/ptxas").string());
+    command.words.push_back("-fproc-stat-report=" + (scratch / "times").string());
   }
-  const std::string runtime = value_of(flags, "--cudart").value_or("static");
-  if (value_of(flags, "--cudadevrt") != "none" && runtime != "none") words.emplace_back("-lcudadevrt");
-  if (runtime != "none") words.emplace_back(runtime == "shared" ? "-lcudart" : "-lcudart_static");
-  append(words, {"-lrt", "-lpthread", "-ldl", "-o", output.string()});
-  commands.push_back(words);
-  return commands;
-}
 
-Strings host_command(const Toolchain& toolchain, Language language, const Flags& flags) {
-  Strings words = driver(toolchain, language);
-  words.emplace_back("-Wno-unused-command-line-argument");
-  for (const Flag& flag : flags) append(words, translated(toolchain, flag));
-  return words;
-}
-
-Strings caveats(const Toolchain& toolchain, const Flags& flags) {
-  Strings notes;
-  for (const Flag& flag : flags) {
-    translated(toolchain, flag);
-    if (flag.rule != nullptr && !flag.rule->inexact.empty()) append_new(notes, flag.rule->inexact);
-    if (flag.rule != nullptr && major_version(toolchain) < flag.rule->since &&
-        !translated(toolchain, flag).empty())
-      append_new(notes, flag.rule->older_inexact);
-    if (flag.is("--optimize") && flag.origin == Origin::variant && flag.value != "3") {
-      notes.push_back(
-          formatted("clang's -O{} applies to device code too; nvcc's is for the host only", flag.value));
+  // Rows are "tool","output",CPU µs,user µs,peak kB. The host side comes last, after every device side.
+  [[nodiscard]] std::map<std::string, Seconds> phases(std::string_view times,
+                                                      const CompileSample& /*whole*/) const override {
+    std::map<std::string, Seconds> totals;
+    const Strings lines = split(times, '\n');
+    for (const std::string& line : lines) {
+      const Strings fields = split_fields(line, ',');
+      if (fields.size() < 5 || contains(fields[0], "ptxas") || contains(fields[0], "fatbinary")) continue;
+      totals[&line == &lines.back() ? "host" : "front_end"] +=
+          Seconds(to_number(fields[fields.size() - 3]).value_or(0) * 1e-6);
     }
-    if (flag.name.starts_with("-stdlib=libc++")) notes.emplace_back("its C++ library is libc++");
+    return totals;
   }
-  if (toolchain.spec.raw_defaults && !value_of(flags, "--optimize")) {
-    notes.emplace_back("raw defaults: clang leaves device code unoptimised, and nvcc never does");
+
+  [[nodiscard]] std::vector<Strings> link(const Toolchain& toolchain, const Flags& flags,
+                                          const Path& output) const override {
+    std::vector<Strings> commands;
+    Strings words = driver(toolchain, Language::cxx);
+    words.emplace_back("-Wno-unused-command-line-argument");
+    if (needs_device_link(flags)) {
+      const std::string linked = output.string() + ".device.o";
+      Strings& device = commands.emplace_back(nvcc_command(toolchain, flags));
+      for (const Flag& flag : flags) {
+        const bool wanted = flag.is_file() || flag.is("--library") || flag.is("--library-path") ||
+                            flag.is("--nvlink-options");
+        if (wanted) append(device, nvcc_spelling(flag));
+      }
+      append(device, {"-Xcompiler", "-fPIC", "-Xnvlink", "-v", "-dlink", "-o", linked});
+      words.push_back(linked);
+    }
+    for (const Flag& flag : flags) {
+      if (flag.is("--compiler-options")) {
+        words.push_back(flag.value);
+      } else if (flag.rule == nullptr || flag.step() == Step::link) {
+        append(words, translated(toolchain, flag));
+      }
+    }
+    for (const std::string& folder : toolchain.toolkit.library_folders) {
+      append(words, {"-L" + folder + "/stubs", "-L" + folder});
+    }
+    if (value_of(flags, "--relocatable-link")) {
+      append(words, {"-o", output.string()});
+      commands.push_back(words);
+      return commands;
+    }
+    const std::string runtime = value_of(flags, "--cudart").value_or("static");
+    if (value_of(flags, "--cudadevrt") != "none" && runtime != "none") words.emplace_back("-lcudadevrt");
+    if (runtime != "none") words.emplace_back(runtime == "shared" ? "-lcudart" : "-lcudart_static");
+    append(words, {"-lrt", "-lpthread", "-ldl", "-o", output.string()});
+    commands.push_back(words);
+    return commands;
   }
-  return notes;
-}
+
+  [[nodiscard]] Strings host_command(const Toolchain& toolchain, Language language,
+                                     const Flags& flags) const override {
+    Strings words = driver(toolchain, language);
+    words.emplace_back("-Wno-unused-command-line-argument");
+    for (const Flag& flag : flags) append(words, translated(toolchain, flag));
+    return words;
+  }
+
+  // Without -O, nvcc optimises device code and leaves host code alone.
+  void complete_project_flags(const Toolchain& toolchain, Flags& given) const override {
+    if (toolchain.spec.raw_defaults) return;
+    std::string for_host = "-O0";
+    for (const Flag& flag : given) for_host = flag.is_host_level() ? flag.value : for_host;
+    given.insert(given.begin(), parse_flags({for_host}, Origin::benchmark, "/").at(0));
+  }
+
+  // nvcc links device code whenever there is any to link; clang must be told.
+  void complete_project_link(Flags& flags) const override {
+    Strings more;
+    for (const Path& file : linked_files(flags)) {
+      if (file.extension() == ".so" || !file_holds(file, "__cudaRegisterLinkedBinary")) continue;
+      append_new(more, is_device_link(file) ? "-nodlink" : "-rdc=true");
+    }
+    for (const Flag& flag : parse_flags(more, Origin::benchmark, "/")) flags.push_back(flag);
+  }
+
+  // Its objects call its own OpenMP runtime, which only it finds.
+  bool replace_runtime_libraries(Strings& arguments) const override {
+    if (!contains(join(arguments, " "), "omp")) return false;
+    const bool from_source = std::any_of(arguments.begin(), arguments.end(), is_source) &&
+                             contains(join(arguments, " "), "-fopenmp");
+    const auto calls_it = [](const std::string& word) {
+      return (word.ends_with(".o") || word.ends_with(".a")) && file_holds(word, "__kmpc_");
+    };
+    if (!from_source && std::none_of(arguments.begin(), arguments.end(), calls_it)) return false;
+    for (std::string& word : arguments) {
+      if (word == "-lgomp" || Path(word).filename() == "libgomp.so") word = "-lomp";
+    }
+    return true;
+  }
+};
 
 }  // namespace
 
-const Family kClang{adapt, compile, instrument, phases, link, host_command, caveats};
+const Family& clang_family() {
+  static const ClangFamily family;
+  return family;
+}
 
 }  // namespace cubench

@@ -5,14 +5,10 @@
 #include "base/process.hpp"
 #include "store/json.hpp"
 #include "toolchain/environment.hpp"
+#include "toolchain/family.hpp"
 
 namespace cubench {
 namespace {
-
-std::string ask(const Strings& words, Environment environment = build_environment()) {
-  const Finished finished = run_process({words, std::move(environment), "/", std::chrono::seconds(30)});
-  return std::string(trim(finished.output + finished.errors));
-}
 
 std::string identity_of(const Strings& parts) {
   Hasher hasher;
@@ -35,27 +31,14 @@ std::optional<Value> cached(const char* kind, const Path& program, Value (*descr
   return value;
 }
 
-// clang's code is in its shared libraries, and the program named may be a script in front of it.
-Strings clang_parts(const std::string& clang) {
-  static const Pattern compiler(R"re(^ "([^"]+)" "-cc1")re");
-  static const Pattern library(R"(=> (.*lib(LLVM|clang).*) \(0x)");
-  const std::string real = compiler.capture(ask({clang, "-###", "-x", "c++", "-c", "/dev/null"}));
-  if (real.empty()) return {};
-  Strings parts{real};
-  Environment listing = build_environment();
-  listing["LD_TRACE_LOADED_OBJECTS"] = "1";
-  for (const Strings& match : library.find_all(ask({real, "--version"}, listing))) parts.push_back(match[1]);
-  return parts;
-}
-
 void describe_gcc(Tool& tool) {
   const auto file_named = [&](const std::string& option) {
-    const std::string answer = ask({tool.path, option});
+    const std::string answer = ask_tool({tool.path, option});
     return find_program(answer).value_or(answer);
   };
-  tool.version = ask({tool.path, "-dumpfullversion"});
-  tool.target = ask({tool.path, "-dumpmachine"});
-  const std::string sysroot = ask({tool.path, "-print-sysroot"});
+  tool.version = ask_tool({tool.path, "-dumpfullversion"});
+  tool.target = ask_tool({tool.path, "-dumpmachine"});
+  const std::string sysroot = ask_tool({tool.path, "-print-sysroot"});
   if (!sysroot.empty()) tool.sysroot = real_path(sysroot).string();
   tool.gcc_folder = real_path(file_named("-print-libgcc-file-name")).parent_path().string();
   const Path runtime = real_path(file_named("-print-file-name=libstdc++.so"));
@@ -67,18 +50,18 @@ void describe_gcc(Tool& tool) {
 }
 
 Tool tool_at(const Path& program) {
-  static const Pattern nvidia(R"((?s)^(nvcc|ptxas): NVIDIA.*release [\d.]+, V([\d.]+))");
-  static const Pattern clang(R"(clang version (\d+\.\d+\.\d+))");
+  static const Pattern ptxas(R"((?s)^ptxas: NVIDIA.*release [\d.]+, V([\d.]+))");
   Tool tool;
   tool.path = program.string();
-  const std::string banner = ask({tool.path, "--version"});
-  if (const std::optional<Strings> match = nvidia.find(banner)) {
-    tool.name = (*match)[1];
-    tool.version = (*match)[2];
-  } else if (clang.found_in(banner)) {
-    tool.name = "clang";
-    tool.version = clang.capture(banner);
-    tool.parts = clang_parts(tool.path);
+  const std::string banner = ask_tool({tool.path, "--version"});
+  for (const Family* family : compiler_families()) {
+    if (!family->recognise(banner, tool)) continue;
+    tool.name = family->name();
+    return tool;
+  }
+  if (ptxas.found_in(banner)) {
+    tool.name = "ptxas";
+    tool.version = ptxas.capture(banner);
   } else if (contains(banner, "Free Software Foundation") && contains(banner, "There is NO")) {
     tool.name = "g++";
     describe_gcc(tool);
@@ -96,12 +79,13 @@ Toolkit toolkit_at(const Path& nvcc) {
   // Even a dry run asks gcc about itself, and the only gcc may be the one that was installed beside nvcc.
   environment["PATH"] += ":" + nvcc.parent_path().string() + ":/usr/bin";
   const std::string output =
-      ask({nvcc.string(), "--dryrun", "--allow-unsupported-compiler", "-E", "-x", "cu", "/dev/null"},
-          environment);
+      ask_tool({nvcc.string(), "--dryrun", "--allow-unsupported-compiler", "-E", "-x", "cu", "/dev/null"},
+               environment);
   Toolkit toolkit = parse_dry_run(output, environment["PATH"]);
   if (toolkit.root.empty()) return {};
   toolkit.nvcc = nvcc.string();
   toolkit.version = tool->version;
+  toolkit.archs = split(ask_tool({nvcc.string(), "--list-gpu-code"}, environment), '\n');
   const std::string own_path =
       toolkit.profile["PATH"] + ":" + toolkit.profile["CICC_PATH"] + ":" + toolkit.root + "/bin";
   for (const char* name : {"ptxas", "cicc", "cudafe++", "fatbinary", "nvlink"}) {
@@ -118,6 +102,11 @@ Toolkit toolkit_at(const Path& nvcc) {
 }
 
 }  // namespace
+
+std::string ask_tool(const Strings& words, Environment environment) {
+  const Finished finished = run_process({words, std::move(environment), "/", std::chrono::seconds(30)});
+  return std::string(trim(finished.output + finished.errors));
+}
 
 Toolkit parse_dry_run(std::string_view output, const std::string& path) {
   static const Pattern setting(R"(^#\$ (\w+)=(.*)$)");

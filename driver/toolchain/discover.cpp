@@ -73,7 +73,9 @@ std::vector<Path> candidates() {
   }
   for (const Path& prefix : prefixes()) folders.push_back(prefix / "bin");
   for (const Path& folder : folders) {
-    for (const char* stem : {"nvcc", "clang++", "clang"}) add_named(folder, stem, programs);
+    for (const Family* family : compiler_families()) {
+      for (const std::string& stem : family->program_names()) add_named(folder, stem, programs);
+    }
   }
   std::vector<Path> distinct;
   for (const Path& program : programs) {
@@ -116,19 +118,21 @@ Inventory discover() {
   std::vector<std::optional<Toolkit>> toolkits(programs.size());
   parallel_for(programs.size(), usable_cores(), [&](size_t i) {
     tools[i] = describe_tool(programs[i]);
-    if (tools[i] && tools[i]->name == "nvcc") toolkits[i] = describe_toolkit(programs[i]);
+    const Family* family = tools[i] ? family_named(tools[i]->name) : nullptr;
+    if (family != nullptr && family->comes_with_toolkit()) toolkits[i] = describe_toolkit(programs[i]);
+    if (family == nullptr || family->comes_with_toolkit()) tools[i].reset();
   });
   Inventory inventory;
   Strings roots;
   for (size_t i = 0; i < programs.size(); ++i) {
-    if (tools[i] && tools[i]->name == "clang") inventory.clangs.push_back(*tools[i]);
+    if (tools[i]) inventory.compilers.push_back(*tools[i]);
     if (toolkits[i] && !has(roots, toolkits[i]->root)) {
       roots.push_back(toolkits[i]->root);
       inventory.toolkits.push_back(*toolkits[i]);
     }
   }
   newest_first(inventory.toolkits);
-  newest_first(inventory.clangs);
+  newest_first(inventory.compilers);
   return inventory;
 }
 

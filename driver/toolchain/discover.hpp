@@ -8,7 +8,7 @@ namespace cubench {
 // Each list is newest first; among equal versions, the one on PATH comes first.
 struct Inventory {
   std::vector<Toolkit> toolkits;
-  std::vector<Tool> clangs;
+  std::vector<Tool> compilers;  // those that come with no toolkit
 };
 
 Inventory discover();

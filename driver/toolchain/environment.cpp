@@ -8,6 +8,7 @@ Environment build_environment(const VariantSpec& spec) {
   for (const char* name : {"PATH", "HOME", "USER", "LD_LIBRARY_PATH", "ASAN_OPTIONS"}) {
     if (!variable(name).empty()) environment[name] = variable(name);
   }
+  for (const auto& [name, value] : variables_named(spec.pass_env)) environment[name] = value;
   for (const auto& [name, value] : spec.env) environment[name] = value;
   return environment;
 }

@@ -5,7 +5,7 @@
 
 namespace cubench {
 
-// The allowed part of the inherited environment, then the variant's own `env`.
+// The allowed part of the inherited environment, then the variant's own `pass_env` and `env`.
 Environment build_environment(const VariantSpec& spec = {});
 
 // Where PATH has no g++, adds the programs of the conda environment that built cubench, if one did.

@@ -30,8 +30,8 @@ OptionTable load_table() {
     table.defaults[compiler] = file.table("defaults").texts(compiler);
   }
   for (const TomlTable& entry : file.tables("options")) {
-    entry.allow_only(
-        split("names value once step clang native older since inexact older_inexact cancels place", ' '));
+    entry.allow_only(split(
+        "names value once step clang native older since inexact older_inexact defines cancels place", ' '));
     const Strings names = entry.words("names");
     const std::string step = entry.text("step");
     table.rules.push_back({names.at(0), entry.text("value"), entry.boolean("once", false),
@@ -40,7 +40,8 @@ OptionTable load_table() {
                                             : Step::driver,
                            translation(entry, "clang"), translation(entry, "native"),
                            translation(entry, "older"), static_cast<int>(entry.number("since", 0)),
-                           entry.text("inexact"), entry.text("older_inexact"), entry.text("cancels"),
+                           entry.text("inexact"), entry.text("older_inexact"), entry.text("defines"),
+                           entry.text("cancels"),
                            entry.text("place") == "first"  ? -1
                            : entry.text("place") == "last" ? 1
                                                            : 0});
@@ -209,6 +210,11 @@ std::optional<std::string> value_of(const Flags& flags, std::string_view key) {
   const auto last =
       std::find_if(flags.rbegin(), flags.rend(), [&](const Flag& flag) { return flag.is(key); });
   return last != flags.rend() ? std::optional(last->value) : std::nullopt;
+}
+
+std::string one_word(const Flag& flag) {
+  const bool attaches = flag.value.empty() || (flag.name.size() == 2 && flag.rule->value != "one");
+  return flag.name + (attaches ? "" : "=") + flag.value;
 }
 
 Strings nvcc_spelling(const Flag& flag) {

@@ -18,6 +18,7 @@ struct OptionRule {
   int since = 0;
   std::string inexact;
   std::string older_inexact;
+  std::string defines;
   std::string cancels;
   int place = 0;  // below 0: before the other options; above: after them
 };
@@ -33,6 +34,7 @@ struct Flag {
 
   [[nodiscard]] bool is(std::string_view key) const { return rule != nullptr && rule->key == key; }
   [[nodiscard]] bool is_file() const { return !name.starts_with('-'); }
+  [[nodiscard]] bool is_path() const { return rule != nullptr && rule->value == "paths"; }
   // Such as -Xcompiler -O2.
   [[nodiscard]] bool is_host_level() const { return is("--compiler-options") && value.starts_with("-O"); }
   // Files, and gcc's -Wl options, are for the link.
@@ -58,5 +60,7 @@ std::optional<std::string> value_of(const Flags& flags, std::string_view key);
 
 // As nvcc takes it, with commas protected from its splitting.
 Strings nvcc_spelling(const Flag& flag);
+// As a report shows it: -O3, -DN=4, --fmad=false.
+std::string one_word(const Flag& flag);
 
 }  // namespace cubench

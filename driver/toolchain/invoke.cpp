@@ -4,6 +4,7 @@
 
 #include "base/diagnosis.hpp"
 #include "base/error.hpp"
+#include "base/meter.hpp"
 #include "inspect/linking.hpp"
 #include "toolchain/environment.hpp"
 
@@ -20,17 +21,18 @@ Command command_for(const Toolchain& toolchain, Strings words, const Path& folde
 
 // Returns all that it printed.
 std::string run_into(Invocation& invocation, const Command& command, const Strings& shown,
-                     const Path& scratch) {
+                     const Path& scratch, const Strings& secrets) {
   constexpr size_t kLongestLog = kMebibyte;
-  const Finished finished = run_process(command);
+  const Finished finished = run_metered(command, scratch);
   if (command.own_group) stop_if_disk_is_full(finished, scratch);  // else the outer cubench reads the log
   invocation.starved = was_starved(finished);
   invocation.ended_by_itself = finished.ending == Ending::exited && !invocation.starved;
-  invocation.log +=
-      "$ " + quote_words(shown) + "\n" + shortened(finished.output + finished.errors, kLongestLog);
+  invocation.log += "$ " + quote_words(shown) + "\n" +
+                    without_values_of(secrets, shortened(finished.output + finished.errors, kLongestLog));
   if (!finished.ok()) {
     invocation.log += "# " + finished.failure + "\n";
-    invocation.error = replace_all(first_error(finished), scratch.string() + "/", "");
+    invocation.error =
+        replace_all(without_values_of(secrets, first_error(finished)), scratch.string() + "/", "");
     if (invocation.error.starts_with('/')) invocation.error = with_tilde(invocation.error);
   }
   invocation.sample.cpu += finished.cpu;
@@ -50,13 +52,11 @@ Strings real_inputs(const Strings& names, const Path& folder, const Path& scratc
   return {inputs.begin(), inputs.end()};
 }
 
-void collect_modules(const Path& scratch, Invocation& invocation) {
-  for (const Path& file : list_folder(scratch / "modules")) {
-    if (file.extension() != ".time") continue;
-    const Path stem = file.parent_path() / file.stem();
-    invocation.modules.push_back({split(stem.filename().string(), '-').at(0), stem});
-    invocation.sample.phases["ptxas"] += Seconds(to_number(read_file(file)).value_or(0));
-  }
+// Takes out the options for gcc that the compiler does not know, and returns whether there were any.
+bool drop_unknown(const FlagComplaints& complaints, Flags& flags) {
+  return std::erase_if(flags, [&](const Flag& flag) {
+           return has(complaints.unknown, flag.rule != nullptr ? flag.value : flag.name);
+         }) > 0;
 }
 
 }  // namespace
@@ -97,19 +97,32 @@ Invocation invoke_compiler(const Toolchain& toolchain, const CompileRequest& req
     return invocation;
   }
   fs::create_directories(scratch / "bin");
-  fs::create_symlink(own_executable(), scratch / "bin/ptxas");
+  if (!fs::is_symlink(scratch / "bin/ptxas")) fs::create_symlink(own_executable(), scratch / "bin/ptxas");
   Command command = command_for(toolchain, words, request.folder, scratch, limits);
   command.environment["CUBENCH_PTXAS"] = toolchain.ptxas.path;
   command.environment["CUBENCH_PTX_FILTER"] = quote_words(toolchain.spec.ptx_filter);
   command.environment["CUBENCH_MODULES"] = (scratch / "modules").string();
   family.instrument(toolchain, scratch, command);
   if (request.list_inputs) append(command.words, {"-MD", "-MF", (scratch / "deps").string()});
-  run_into(invocation, command, words, scratch);
+  const FlagComplaints complaints =
+      family.complaints(run_into(invocation, command, words, scratch, toolchain.spec.pass_env), request.flags,
+                        request.language);
+  if (CompileRequest fewer = request; drop_unknown(complaints, fewer.flags)) {
+    invocation = invoke_compiler(toolchain, fewer, scratch, limits);
+    append(invocation.ignored_flags, complaints.unknown);
+    return invocation;
+  }
+  invocation.ignored_flags = complaints.unused;
+  if (invocation.error.empty()) invocation.error = complaints.error;
   if (!invocation.error.empty()) return invocation;
 
   invocation.sample.phases =
       family.phases(read_if_present(scratch / "times").value_or(""), invocation.sample);
-  collect_modules(scratch, invocation);
+  invocation.modules = family.modules(toolchain, scratch);
+  for (const Module& module : invocation.modules) {
+    if (const std::optional<std::string> time = read_if_present(module.file(".time")))
+      invocation.sample.phases["ptxas"] += Seconds(to_number(*time).value_or(0));
+  }
   Strings names = parse_dependencies(read_if_present(scratch / "deps").value_or(""));
   for (const std::string& header : split(read_if_present(scratch / "headers").value_or(""), '\n'))
     names.push_back(header);
@@ -139,8 +152,12 @@ Invocation invoke_linker(const Toolchain& toolchain, const Flags& flags, const P
     if (&words == &commands.back())
       append(command.words, {"-Xlinker", "--dependency-file=" + (scratch / "deps").string()});
     if (!invocation.error.empty()) break;
-    const std::string printed = run_into(invocation, command, words, scratch);
-    if (invocation.linked.empty()) invocation.linked = parse_nvlink_log(printed, toolchain.archs.at(0));
+    const std::string printed = run_into(invocation, command, words, scratch, toolchain.spec.pass_env);
+    if (Flags fewer = flags;
+        drop_unknown(family_of(toolchain).complaints(printed, flags, Language::cxx), fewer))
+      return invoke_linker(toolchain, fewer, folder, output, scratch, limits);
+    if (invocation.link_records.empty())
+      invocation.link_records = parse_nvlink_log(printed, toolchain.archs.at(0));
   }
   invocation.sample.phases["link"] = invocation.sample.cpu;
   // The linker escapes nothing, and gives each file a line of its own.

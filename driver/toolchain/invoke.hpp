@@ -5,14 +5,6 @@
 
 namespace cubench {
 
-// What went into one ptxas and came out: STEM.ptx, STEM.cubin and STEM.log, which holds ptxas -v.
-struct Module {
-  std::string arch;
-  Path stem;
-
-  [[nodiscard]] Path file(const char* extension) const { return stem.string() + extension; }
-};
-
 struct Invocation {
   std::string error;            // the first one; "" after success
   std::string log;              // the commands and what they printed
@@ -20,8 +12,9 @@ struct Invocation {
   bool ended_by_itself = true;  // else the error may not come again
   CompileSample sample;
   std::vector<Module> modules;  // in `scratch`
-  std::vector<Kernel> linked;   // as parse_nvlink_log gives them
-  Strings inputs;               // every file read
+  std::vector<LinkRecord> link_records;
+  Strings ignored_flags;  // as in Compile
+  Strings inputs;         // every file read
 };
 
 struct Limits {

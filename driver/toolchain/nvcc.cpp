@@ -1,28 +1,41 @@
+#include "toolchain/nvcc.hpp"
+
 #include "base/format.hpp"
-#include "toolchain/family.hpp"
+#include "base/pattern.hpp"
+#include "toolchain/architectures.hpp"
 
 namespace cubench {
 namespace {
 
 // `code` is "sm", or "lto" for what nvlink is to optimise.
-Strings command_for(const Toolchain& toolchain, std::string_view code) {
+Strings command_for(const Toolchain& toolchain, const Flags& flags, std::string_view code) {
   Strings words{toolchain.toolkit.nvcc, "-ccbin", toolchain.host.path};
-  for (const std::string& arch : toolchain.archs)
-    append(words, {"-gencode", formatted("arch=compute_{0},code={1}_{0}", arch.substr(3), code)});
+  for (const std::string& arch : target_archs(toolchain, flags)) {
+    append(words, {"-gencode", formatted("arch=compute_{0},code={1}_{0}", arch.substr(arch.find('_') + 1),
+                                         is_virtual_arch(arch) ? "compute" : code)});
+  }
   return words;
 }
 
+}  // namespace
+
+bool NvccFamily::recognise(const std::string& banner, Tool& tool) const {
+  static const Pattern version(R"((?s)^nvcc: NVIDIA.*release [\d.]+, V([\d.]+))");
+  tool.version = version.capture(banner);
+  return !tool.version.empty();
+}
+
 // nvcc gives the host compiler its own -O last, where a weaker one would beat -Xcompiler's.
-void adapt(Flags& flags) {
+void NvccFamily::adapt(Flags& flags) const {
   const auto host_level = std::find_if(flags.rbegin(), flags.rend(), std::mem_fn(&Flag::is_host_level));
   const Origin strongest = host_level != flags.rend() ? host_level->origin : Origin::defaults;
   std::erase_if(flags, [&](const Flag& flag) { return flag.is("--optimize") && flag.origin < strongest; });
 }
 
-Strings compile(const Toolchain& toolchain, const CompileRequest& request) {
+Strings NvccFamily::compile(const Toolchain& toolchain, const CompileRequest& request) const {
   // A compile's -dlto allows only one architecture.
   const bool link_time = value_of(request.flags, "--dlink-time-opt").has_value();
-  Strings words = command_for(toolchain, link_time ? "lto" : "sm");
+  Strings words = command_for(toolchain, request.flags, link_time ? "lto" : "sm");
   for (const Flag& flag : request.flags) {
     if (flag.step() == Step::compile && !flag.is("--dlink-time-opt")) append(words, nvcc_spelling(flag));
   }
@@ -38,7 +51,7 @@ Strings compile(const Toolchain& toolchain, const CompileRequest& request) {
 
 // nvcc.profile puts the toolkit's own ptxas first on PATH. So the profile is turned off, and what it would
 // have set is given through the environment.
-void instrument(const Toolchain& toolchain, const Path& scratch, Command& command) {
+void NvccFamily::instrument(const Toolchain& toolchain, const Path& scratch, Command& command) const {
   Environment& environment = command.environment;
   const std::string inherited = environment["PATH"];
   for (const auto& [name, value] : toolchain.toolkit.profile) {
@@ -56,7 +69,7 @@ void instrument(const Toolchain& toolchain, const Path& scratch, Command& comman
 
 // Rows are "source , phase , inputs , output , arch , tool , time , unit". Names may hold commas.
 // They give wall time, which is scaled to CPU time as the whole compile is.
-std::map<std::string, Seconds> phases(std::string_view times, const CompileSample& whole) {
+std::map<std::string, Seconds> NvccFamily::phases(std::string_view times, const CompileSample& whole) const {
   std::map<std::string, Seconds> totals;
   for (const std::string& line : split(times, '\n')) {
     const Strings fields = split_fields(line, ',');
@@ -74,9 +87,11 @@ std::map<std::string, Seconds> phases(std::string_view times, const CompileSampl
   return totals;
 }
 
-std::vector<Strings> link(const Toolchain& toolchain, const Flags& flags, const Path& output) {
-  Strings words = nvcc_command(toolchain);
+std::vector<Strings> NvccFamily::link(const Toolchain& toolchain, const Flags& flags,
+                                      const Path& output) const {
+  Strings words = nvcc_command(toolchain, flags);
   for (const Flag& flag : flags) {
+    if (flag.step() == Step::driver) continue;
     const bool for_gcc = flag.rule == nullptr && !flag.is_file() && flag.step() == Step::link;
     append(words, for_gcc ? Strings{"-Xcompiler", replace_all(flag.name, ",", "\\,")} : nvcc_spelling(flag));
   }
@@ -84,37 +99,19 @@ std::vector<Strings> link(const Toolchain& toolchain, const Flags& flags, const 
   return {words};
 }
 
-Strings host_command(const Toolchain& toolchain, Language language, const Flags& flags) {
-  const Path cxx = toolchain.host.path;
-  const Path c =
-      cxx.parent_path() / replace_all(replace_all(cxx.filename().string(), "clang++", "clang"), "g++", "gcc");
-  Strings words{(language == Language::c ? c : cxx).string()};
-  for (const Flag& flag : flags) {
-    if (flag.is("--compiler-options")) words.push_back(flag.value);
-    if (flag.is("--optimize")) words.push_back("-O" + flag.value);
-    if (flag.is("--define-macro")) words.push_back("-D" + flag.value);
-    if (flag.is("--undefine-macro")) words.push_back("-U" + flag.value);
-    if (flag.is("--include-path")) words.push_back("-I" + flag.value);
-    if (flag.is("--library-path")) words.push_back("-L" + flag.value);
-    if (flag.is("--library")) words.push_back("-l" + flag.value);
-    if (flag.is("--std") && language != Language::c) words.push_back("-std=" + flag.value);
-    if (flag.rule == nullptr || flag.is("-ffast-math") || flag.is("--debug")) words.push_back(flag.name);
-  }
-  return words;
-}
-
-Strings caveats(const Toolchain& /*toolchain*/, const Flags& flags) {
+Strings NvccFamily::caveats(const Toolchain& /*toolchain*/, const Flags& flags) const {
   if (!value_of(flags, "--dlink-time-opt")) return {};
   return {"with link-time optimisation nvlink makes the machine code, so the code table leaves it out"};
 }
 
-}  // namespace
-
-// Machine code only. Without PTX beside it, the driver cannot quietly run its own compiler's code instead.
-Strings nvcc_command(const Toolchain& toolchain) {
-  return command_for(toolchain, "sm");
+// With machine code goes no PTX, so the driver cannot quietly run its own compiler's code instead.
+Strings nvcc_command(const Toolchain& toolchain, const Flags& flags) {
+  return command_for(toolchain, flags, "sm");
 }
 
-const Family kNvcc{adapt, compile, instrument, phases, link, host_command, caveats};
+const Family& nvcc_family() {
+  static const NvccFamily family;
+  return family;
+}
 
 }  // namespace cubench

@@ -64,11 +64,13 @@ std::string toolchain_identity(const Toolchain& toolchain) {
   for (const std::string& word : toolchain.spec.ptx_filter)
     hasher.add_identity(find_program(word).value_or(word));
   for (const auto& [name, value] : toolchain.spec.env) hasher.add("env", {name, value});
+  for (const auto& [name, value] : variables_named(toolchain.spec.pass_env)) hasher.add("env", {name, value});
   return hasher.digest();
 }
 
 Probe probe(Toolchain toolchain) {
   toolchain.spec.flags.clear();
+  toolchain.ptx_target.clear();
   toolchain.spec.ptx_filter.clear();
   toolchain.archs = {"sm_75"};  // known to every toolkit from 10.0 to 13.2
   const Path source = real_path(data_folder() / "toolchains/probe.cu");

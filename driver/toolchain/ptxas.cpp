@@ -21,12 +21,6 @@ std::string value_after(const Strings& arguments, const Strings& names) {
   return "";
 }
 
-Finished run_nested(Command command) {
-  command.own_group = false;
-  command.timeout = kNoTimeout;  // the outer cubench keeps the time
-  return run_process(command);
-}
-
 }  // namespace
 
 int stand_in_for_ptxas(Strings arguments) {
@@ -42,7 +36,7 @@ int stand_in_for_ptxas(Strings arguments) {
   if (const Strings filter = split_words(variable("CUBENCH_PTX_FILTER")); !filter.empty()) {
     Command command{filter};
     command.input_file = *input;
-    const Finished filtered = run_nested(command);
+    const Finished filtered = run_process(command.nested());
     if (!filtered.ok() || filtered.output.empty()) {
       std::fprintf(
           stderr, "error: ptx_filter %s\n",
@@ -54,7 +48,7 @@ int stand_in_for_ptxas(Strings arguments) {
   copy_whole(*input, module.file(".ptx"));
 
   arguments.insert(arguments.begin(), {variable("CUBENCH_PTXAS"), "-v"});
-  const Finished finished = run_nested({arguments});
+  const Finished finished = run_process(Command{arguments}.nested());
   std::fputs((finished.output + finished.errors).c_str(), stderr);
   if (!finished.ok()) {
     if (finished.errors.empty()) std::fprintf(stderr, "error: ptxas %s\n", finished.failure.c_str());

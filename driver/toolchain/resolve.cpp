@@ -5,8 +5,11 @@
 #include "base/pattern.hpp"
 #include "base/progress.hpp"
 #include "base/resources.hpp"
+#include "toolchain/architectures.hpp"
+#include "toolchain/clang.hpp"
 #include "toolchain/describe.hpp"
 #include "toolchain/family.hpp"
+#include "toolchain/nvcc.hpp"
 #include "toolchain/probe.hpp"
 #include "toolchain/variant.hpp"
 
@@ -17,12 +20,24 @@ bool version_matches(const std::string& version, const std::string& wanted) {
   return wanted.empty() || (version + ".").starts_with(wanted + ".");
 }
 
+Strings family_names() {
+  Strings names;
+  for (const Family* family : compiler_families()) names.push_back(family->name());
+  return names;
+}
+
+std::vector<Tool> compilers_of(const Family& family, const Inventory& inventory) {
+  std::vector<Tool> compilers = inventory.compilers;
+  std::erase_if(compilers, [&](const Tool& tool) { return tool.name != family.name(); });
+  return compilers;
+}
+
 [[noreturn]] void not_installed(const std::string& name, const std::string& package,
                                 const Inventory& inventory) {
   Strings names;
   for (const Toolkit& toolkit : inventory.toolkits)
     append_new(names, "nvcc-" + short_version(toolkit.version, 2));
-  for (const Tool& clang : inventory.clangs) append_new(names, toolchain_name(clang));
+  for (const Tool& compiler : inventory.compilers) append_new(names, toolchain_name(compiler));
   bad_input("{} is not installed (found: {}); `cubench toolchains install {}` installs it", name,
             names.empty() ? "nothing" : join(names, ", "), package);
 }
@@ -46,7 +61,8 @@ std::vector<Toolkit> toolkits_named(const std::string& name, const Inventory& in
     std::erase_if(found,
                   [&](const Toolkit& toolkit) { return !version_matches(toolkit.version, (*match)[1]); });
     if (found.empty())
-      not_installed(name, (*match)[1].empty() ? "nvcc-12.9" : "nvcc-" + (*match)[1], inventory);
+      not_installed(name, (*match)[1].empty() ? nvcc_family().usual_package() : "nvcc-" + (*match)[1],
+                    inventory);
     return found;
   }
   const Path path = without_tilde(name);
@@ -57,17 +73,22 @@ std::vector<Toolkit> toolkits_named(const std::string& name, const Inventory& in
   return {*toolkit};
 }
 
-Toolchain assemble(const std::optional<Tool>& clang, const Toolkit& toolkit, const VariantSpec& spec) {
+// `compiler` is nothing for the one that comes with the toolkit.
+Toolchain assemble(const std::optional<Tool>& compiler, const Toolkit& toolkit, const VariantSpec& spec) {
   Toolchain toolchain;
   toolchain.spec = spec;
   toolchain.toolkit = toolkit;
-  toolchain.compiler = clang ? *clang : tool_named(toolkit.nvcc, "compiler", {"nvcc"});
+  toolchain.compiler = compiler ? *compiler : tool_named(toolkit.nvcc, "compiler", family_names());
+  toolchain.ptx_target = ptx_target_of(parse_flags(spec.flags, Origin::variant, "/"));
+  if (compiler && !toolchain.ptx_target.empty())
+    bad_input("variant {}: only nvcc can ship PTX alone; leave out its {}", spec.toolchain,
+              toolchain.ptx_target);
   const std::optional<Tool> ptxas =
       spec.ptxas.empty() ? describe_tool(toolkit.ptxas) : tool_named(spec.ptxas, "ptxas", {"ptxas"});
   const std::optional<Tool> host =
       spec.host_compiler.empty()
           ? host_compiler_for(toolkit)
-          : tool_named(spec.host_compiler, "host_compiler", clang ? Strings{"g++"} : Strings{"g++", "clang"});
+          : tool_named(spec.host_compiler, "host_compiler", family_of(toolchain).host_compilers());
   toolchain.ptxas = ptxas.value_or(Tool{});
   toolchain.host = host.value_or(Tool{});
   if (!ptxas) toolchain.probe.error = "the toolkit's ptxas does not run";
@@ -79,20 +100,21 @@ Toolchain assemble(const std::optional<Tool>& clang, const Toolkit& toolkit, con
   return toolchain;
 }
 
-// The same compiler on the nearest toolkit, else the nearest clang on the same toolkit.
+// The same compiler on the nearest toolkit, else its nearest version on the same toolkit.
 std::string nearest_working(const Toolchain& broken, const Inventory& inventory) {
   const auto number = [](const std::string& version) {
     const std::vector<int> numbers = version_numbers(version + ".0");
     return (numbers[0] * 10) + numbers[1];
   };
-  const bool is_clang = broken.compiler.name == "clang";
+  const Family& family = family_of(broken);
   std::vector<std::tuple<int, std::optional<Tool>, Toolkit>> pairs;
   for (const Toolkit& toolkit : inventory.toolkits) {
     const int distance = std::abs(number(toolkit.version) - number(broken.toolkit.version));
-    if (!is_clang) pairs.emplace_back(distance, std::nullopt, toolkit);
-    for (const Tool& clang : is_clang ? inventory.clangs : std::vector<Tool>{}) {
-      pairs.emplace_back(distance + (100 * std::abs(number(clang.version) - number(broken.compiler.version))),
-                         clang, toolkit);
+    if (family.comes_with_toolkit()) pairs.emplace_back(distance, std::nullopt, toolkit);
+    for (const Tool& compiler : compilers_of(family, inventory)) {
+      pairs.emplace_back(
+          distance + (100 * std::abs(number(compiler.version) - number(broken.compiler.version))), compiler,
+          toolkit);
     }
   }
   while (!pairs.empty()) {
@@ -119,41 +141,44 @@ std::pair<std::string, std::string> split_toolchain(const std::string& text) {
 std::vector<std::pair<std::optional<Tool>, Toolkit>> meanings(const std::string& text,
                                                               const Inventory& inventory,
                                                               const std::string& preferred_root) {
-  static const Pattern named(R"(\A(nvcc|clang)(?:\+\+)?(?:-([\d.]+))?\z)");
-  const auto [compiler, toolkit_name] = split_toolchain(text);
-  const std::optional<Strings> match = named.find(compiler);
-  if (!match && !contains(compiler, "/")) {
-    bad_input(
-        "{} is not a toolchain{} (write nvcc, clang, nvcc-12.9, clang-22+cuda-12.9 or a compiler's path)",
-        text, did_you_mean(compiler.substr(0, compiler.find('-')), {"nvcc", "clang"}));
+  static const Pattern named(R"(\A([a-z+]+)(?:-([\d.]+))?\z)");
+  const auto [name, toolkit_name] = split_toolchain(text);
+  const Strings parts = named.find(name).value_or(Strings(3));
+  const std::string& version = parts[2];
+  const auto by_name = std::ranges::find_if(
+      compiler_families(), [&](const Family* each) { return has(each->program_names(), parts[1]); });
+  const bool is_path = by_name == compiler_families().end();
+  if (is_path && !contains(name, "/")) {
+    bad_input("{} is not a toolchain{} (write {}, nvcc-12.9, clang-22+cuda-12.9 or a compiler's path)", text,
+              did_you_mean(name.substr(0, name.find('-')), family_names()), join(family_names(), ", "));
   }
-  std::vector<Tool> clangs =
-      match ? inventory.clangs : std::vector{tool_named(compiler, "toolchain", {"nvcc", "clang"})};
+  std::vector<Tool> compilers = is_path ? std::vector{tool_named(name, "toolchain", family_names())}
+                                        : compilers_of(**by_name, inventory);
+  const Family& family = is_path ? *family_named(compilers[0].name) : **by_name;
   std::vector<std::pair<std::optional<Tool>, Toolkit>> pairs;
-  if (match ? (*match)[1] == "nvcc" : clangs[0].name == "nvcc") {
-    if (!toolkit_name.empty()) bad_input("{}: nvcc uses its own toolkit; write nvcc-VERSION", text);
-    for (const Toolkit& toolkit : toolkits_named(compiler, inventory))
-      pairs.emplace_back(std::nullopt, toolkit);
+  if (family.comes_with_toolkit()) {
+    if (!toolkit_name.empty())
+      bad_input("{0}: {1} uses its own toolkit; write {1}-VERSION", text, family.name());
+    for (const Toolkit& toolkit : toolkits_named(name, inventory)) pairs.emplace_back(std::nullopt, toolkit);
     return pairs;
   }
-  if (match)
-    std::erase_if(clangs, [&](const Tool& clang) { return !version_matches(clang.version, (*match)[2]); });
-  if (clangs.empty())
-    not_installed(compiler, (*match)[2].empty() ? "clang-22" : "clang-" + (*match)[2], inventory);
+  std::erase_if(compilers, [&](const Tool& compiler) { return !version_matches(compiler.version, version); });
+  if (compilers.empty())
+    not_installed(name, version.empty() ? family.usual_package() : family.name() + "-" + version, inventory);
   std::vector<Toolkit> toolkits = toolkits_named(toolkit_name.empty() ? "cuda" : toolkit_name, inventory);
   const auto preferred = std::find_if(toolkits.begin(), toolkits.end(),
                                       [&](const Toolkit& toolkit) { return toolkit.root == preferred_root; });
   if (preferred != toolkits.end()) std::rotate(toolkits.begin(), preferred, preferred + 1);
-  for (const Tool& clang : clangs) {
-    for (const Toolkit& toolkit : toolkits) pairs.emplace_back(clang, toolkit);
+  for (const Tool& compiler : compilers) {
+    for (const Toolkit& toolkit : toolkits) pairs.emplace_back(compiler, toolkit);
   }
   return pairs;
 }
 
 Toolchain resolve(const VariantSpec& spec, const Inventory& inventory, const std::string& preferred_root) {
   std::optional<Toolchain> first;
-  for (const auto& [clang, toolkit] : meanings(spec.toolchain, inventory, preferred_root)) {
-    Toolchain toolchain = assemble(clang, toolkit, spec);
+  for (const auto& [compiler, toolkit] : meanings(spec.toolchain, inventory, preferred_root)) {
+    Toolchain toolchain = assemble(compiler, toolkit, spec);
     if (toolchain.probe.error.empty()) return toolchain;
     if (!first) first = std::move(toolchain);
   }
@@ -186,7 +211,8 @@ std::vector<VariantSpec> default_variants(const Inventory& inventory) {
   clang.toolchain = "clang";
   const Toolchain first = resolve(nvcc, inventory, "");
   std::optional<Toolchain> second;
-  if (!inventory.clangs.empty()) second = resolve(clang, inventory, first.toolkit.root);
+  if (!compilers_of(clang_family(), inventory).empty())
+    second = resolve(clang, inventory, first.toolkit.root);
   const bool clang_works = second && second->probe.error.empty();
   if (clang_works && first.probe.error.empty()) {
     // On one toolkit if any will do for both, so that only the compiler differs.
@@ -221,8 +247,8 @@ std::vector<Toolchain> resolve_variants(std::vector<VariantSpec> specs, const St
   // A clang that names no toolkit takes that of the first nvcc, so that only the compiler differs.
   std::string preferred_root;
   for (const VariantSpec& spec : specs) {
-    const auto [clang, toolkit] = meanings(spec.toolchain, inventory, "").at(0);
-    if (!clang && preferred_root.empty()) preferred_root = toolkit.root;
+    const auto [compiler, toolkit] = meanings(spec.toolchain, inventory, "").at(0);
+    if (!compiler && preferred_root.empty()) preferred_root = toolkit.root;
   }
   std::vector<Toolchain> toolchains(specs.size());
   parallel_for(specs.size(), usable_cores(), [&](size_t i) {
@@ -235,10 +261,10 @@ std::vector<Toolchain> resolve_variants(std::vector<VariantSpec> specs, const St
 
 std::vector<Toolchain> all_toolchains(const Inventory& inventory) {
   std::vector<std::pair<std::optional<Tool>, Toolkit>> pairs;
-  pairs.reserve(inventory.toolkits.size() * (inventory.clangs.size() + 1));
+  pairs.reserve(inventory.toolkits.size() * (inventory.compilers.size() + 1));
   for (const Toolkit& toolkit : inventory.toolkits) pairs.emplace_back(std::nullopt, toolkit);
-  for (const Tool& clang : inventory.clangs) {
-    for (const Toolkit& toolkit : inventory.toolkits) pairs.emplace_back(clang, toolkit);
+  for (const Tool& compiler : inventory.compilers) {
+    for (const Toolkit& toolkit : inventory.toolkits) pairs.emplace_back(compiler, toolkit);
   }
   std::vector<Toolchain> toolchains(pairs.size());
   Progress progress("probing", pairs.size());

@@ -1,6 +1,7 @@
 #include "toolchain/variant.hpp"
 
 #include "base/error.hpp"
+#include "toolchain/architectures.hpp"
 #include "toolchain/family.hpp"
 
 namespace cubench {
@@ -8,14 +9,16 @@ namespace cubench {
 void settle_flags(VariantSpec& spec) {
   Strings words;
   bool changed = false;
-  for (Flag flag : parse_flags(spec.flags, Origin::variant, fs::current_path())) {
-    const bool is_path = flag.rule != nullptr && flag.rule->value == "paths";
+  const Flags flags = parse_flags(spec.flags, Origin::variant, fs::current_path());
+  for (Flag flag : flags) {
+    const bool is_path = flag.is_path();
     if (flag.is("--compiler-bindir")) {
       spec.host_compiler = is_folder(flag.value) ? flag.value + "/g++" : flag.value;
       changed = true;
       continue;
     }
-    if (flag.step() == Step::driver) {
+    const bool asks_for_ptx = flag.is("--gpu-architecture") && !ptx_target_of(flags).empty();
+    if (flag.step() == Step::driver && !asks_for_ptx) {
       bad_input(
           "variant {}: cubench sets {} itself; use --arch, or name the toolkit as in clang-22+cuda-12.9",
           spec.toolchain, flag.name);
@@ -40,7 +43,8 @@ Variant describe_variant(const Toolchain& toolchain) {
   variant.compiler = toolchain.compiler.name;
   variant.version = toolchain.compiler.version;
   variant.toolkit = toolchain.toolkit.version;
-  variant.ptxas_version = toolchain.ptxas.version;
+  variant.ptx_target = toolchain.ptx_target;
+  if (variant.ptx_target.empty()) variant.ptxas_version = toolchain.ptxas.version;
   variant.host_compiler = trim(toolchain.host.name + " " + toolchain.host.version);
   variant.cxx_library = toolchain.probe.cxx_library;
   variant.cub_version = toolchain.probe.cub_version;
@@ -48,12 +52,13 @@ Variant describe_variant(const Toolchain& toolchain) {
 
   const Flags flags = effective_flags(toolchain, {});
   for (const Flag& flag : flags) {
-    if (flag.origin == Origin::defaults) variant.defaults.push_back(join(nvcc_spelling(flag), "="));
+    if (flag.origin == Origin::defaults) variant.defaults.push_back(one_word(flag));
   }
   try {
     variant.notes = family_of(toolchain).caveats(toolchain, flags);
   } catch (const Error& error) {
-    bad_input("variant {}: {}; give it to the nvcc variant alone", variant.name, error.what());
+    bad_input("variant {}: {}{}", variant.name, error.what(),
+              family_of(toolchain).translates_flags() ? "; give it to the nvcc variant alone" : "");
   }
   const bool chose_sqrt = std::any_of(flags.begin(), flags.end(), [](const Flag& flag) {
     return flag.origin == Origin::variant &&
@@ -63,11 +68,12 @@ Variant describe_variant(const Toolchain& toolchain) {
     variant.notes.emplace_back("its sqrtf is approximate, where nvcc's is IEEE");
   }
   for (const auto& [name, value] : toolchain.spec.env) {
-    if (name.ends_with("_FLAGS")) variant.notes.push_back(formatted("built with {}={}", name, value));
+    if (holds_flags(name)) variant.notes.push_back(formatted("built with {}={}", name, value));
   }
   variant.spec = toolchain.spec;
   variant.spec.toolchain = with_tilde(toolchain.compiler.path);
-  if (variant.compiler != "nvcc") variant.spec.toolchain += "+" + with_tilde(toolchain.toolkit.nvcc);
+  if (!family_of(toolchain).comes_with_toolkit())
+    variant.spec.toolchain += "+" + with_tilde(toolchain.toolkit.nvcc);
   return variant;
 }
 

@@ -18,10 +18,9 @@ cp my.cu app.cu
 cp "$fixtures/results/gb_a1.json" old.json
 cp "$fixtures/results/gb_a2.json" new.json
 cp -r "$repo/examples" .
-mkdir -p results nightly path/to .config/fish/completions
+mkdir -p nightly path/to .config/fish/completions
 cp -r examples/make path/to/project
 printf '[[benchmark]]\nsources = "my.cu"\n' >study.toml
-for day in monday tuesday; do cp -r "$repo/results/h100" results/$day; done
 exits 0 build_once my.cu -t nvcc -t clang-22 -o nightly/first
 cp -r nightly/first built
 
@@ -38,7 +37,9 @@ cubench() {
   command cubench "${words[@]}"
 }
 while read -r line; do
-  rm -rf out bug-report
+  rm -rf out bug-report results
+  mkdir results
+  for day in monday tuesday; do cp -r "$repo/results/h100" results/$day; done
   if [[ $line == "cubench report"* ]]; then cp -r results/monday out; else cp -r built out; fi
   status=0
   (eval "$line") >stdout 2>stderr </dev/null || status=$?

@@ -32,7 +32,7 @@ last_flags() {
   printf '[[benchmark]]\nsources = "k.cu"\nflags = "%s"\n' "$1" >cubench.toml
   exits 0 cubench build -t "$2" --arch sm_90 --dry-run
 }
-last_flags '-G -O2' clang-22 && holds stdout '-Xarch_device -O0 -isystem'
+last_flags '-G -O2' clang-22 && holds stdout '-Xarch_device -O0 '
 last_flags '-O3 -Xcompiler -O1' clang-22 && lacks stdout -O1
 last_flags '-O3' 'nvcc -Xcompiler -O1' && lacks stdout -O3
 mkdir -p own/cub && last_flags '-isystem own' nvcc && holds stdout "-I own"

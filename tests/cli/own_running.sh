@@ -25,7 +25,7 @@ benchmark() {
 }
 # shellcheck disable=SC2016 # the scripts expand them
 {
-  benchmark timed 'echo "a: $speed ms"; echo "b: 1 s"; echo "b: 3 s"' "time = '(?<case>\w): (\d+) (\w+)'"
+  benchmark timed 'echo "a: $speed ms"; echo "b: 1.000 s"; echo "b: 3.000 s"' "time = '(?<case>\w): ([\d.]+) (\w+)'"
   benchmark says-fail '[ $speed = 10 ] && echo PASS || echo "Test 0 FAILED"'
   benchmark status '[ $speed = 10 ]'
   benchmark pass 'echo "speed $speed"' 'pass = "speed 10"'

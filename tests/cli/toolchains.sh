@@ -57,13 +57,13 @@ odd='a b,c:д'
 mkdir -p "$odd/$odd"
 echo 'extern "C" int answer();' >"$odd/$odd/answer.h"
 echo 'int answer(void) { return 42; }' | cc -shared -fPIC -x c - -o "$odd/$odd/libanswer.so"
-printf '#include <cstdio>\n#include <answer.h>\n__global__ void k() {}\nint main() { printf("%%d 1 ms", answer()); }\n' >"$odd/main.cu"
+printf '#include <cstdio>\n#include <answer.h>\n__global__ void k() {}\nint main() { printf("%%d 1.000 ms", answer()); }\n' >"$odd/main.cu"
 cat >"$odd/cubench.toml" <<TOML
 [[benchmark]]
 sources = ["main.cu"]
 flags = ["-I$odd", "-L$odd", "-lanswer"]
 gpu = false
-time = '42 (1) (ms)'
+time = '42 (1.000) (ms)'
 TOML
 exits 0 build_once "$odd" -t a=nvcc -t b=clang-22 -o "out $odd"
 mv "$odd" gone && mv "out $odd" "moved $odd"

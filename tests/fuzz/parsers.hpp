@@ -5,19 +5,23 @@
 #include <functional>
 
 #include "analyze/gates.hpp"
+#include "answers/differences.hpp"
+#include "answers/program_output.hpp"
+#include "answers/statements.hpp"
 #include "base/error.hpp"
 #include "compare/results.hpp"
-#include "compile/fetch.hpp"
-#include "compile/view.hpp"
 #include "config/config.hpp"
 #include "explain/profile.hpp"
+#include "inspect/includes.hpp"
 #include "inspect/kernel_name.hpp"
 #include "inspect/linking.hpp"
 #include "inspect/module.hpp"
 #include "inspect/ptx_features.hpp"
-#include "measure/program_output.hpp"
+#include "inspect/ptx_symbols.hpp"
 #include "measure/protocol.hpp"
 #include "measure/trace.hpp"
+#include "project/fetch.hpp"
+#include "project/shim_toolkit.hpp"
 #include "slurm/commands.hpp"
 #include "store/json.hpp"
 #include "toolchain/describe.hpp"
@@ -34,7 +38,8 @@ inline void read_ptx(const std::string& text) {
   for (const auto& [name, kernel] : ptx_kernels(text)) {
     ptx_features(kernel);
     ptx_block_size(kernel);
-    ptx_calls(kernel);
+    ptx_references(kernel, ptx_variables(text));
+    ptx_launch_directives(kernel);
     normal_ptx(kernel, ptx_sources(text));
   }
   ptx_functions(text);
@@ -52,6 +57,8 @@ inline void read_program_output(const std::string& text) {
   own_times(benchmark, text);
   check_output(benchmark, text);
   output_difference("sum 1.5e3", text, 0.01);
+  why_worse(statements_in("10/10 PASSED, max error 0"), statements_in(text));
+  differing_lines(text, text + "1", "tile 16 took 3 ms\n" + text.substr(text.size() / 2));
 }
 
 inline const std::vector<Parser>& parsers() {
@@ -87,9 +94,12 @@ inline const std::vector<Parser>& parsers() {
       {"=--gres=ssd:1,gpu:2",
        [](Text text) { check_sbatch_option(text), with_one_gpu(without_gpus({text})); }},
       {"=k.cu , cicc , a , b , sm_90 , nvcc , 1.5 , ms\n\"clang\",\"a\",10,9,8\n",
-       [](Text text) { kNvcc.phases(text, {}), kClang.phases(text, {}); }},
+       [](Text text) {
+         for (const Family* family : compiler_families()) std::ignore = family->phases(text, {});
+       }},
+      {"=#include <a/b.h>\n#if __has_include(\"c.h\")\n", [](Text text) { includes_in(text); }},
       {"=/usr/local/cuda/bin/nvcc -I/src/a x://u:p@h/a?t=1",
-       [](Text text) { without_credentials(moved(redirected(text, "/view"), "/src", "/copy", {})); }},
+       [](Text text) { without_credentials(redirected(text, "/shim")); }},
       {"tools/ptxas-13.2.log", [](Text text) { parse_ptxas_log(text); }},
       {"tools/clang-22.ptx", read_ptx},
       {"tools/nvdisasm-13.2.sass", read_sass},

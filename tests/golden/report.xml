@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="cubench" tests="11" failures="2" errors="0">
 <testsuite name="compile" tests="2" failures="0" errors="0" skipped="0">
-<testcase classname="compile.scan" name="scan.cu [nvcc-13.0]"><system-out>baseline; cpu_time 4.00 s</system-out></testcase>
+<testcase classname="compile.scan" name="scan.cu [nvcc-13.0]"><system-out>baseline; cpu_time 4.00 s; from the cache</system-out></testcase>
 <testcase classname="compile.scan" name="scan.cu [clang-22]"><system-out>undecided; cpu_time 3.00 s; -25%</system-out></testcase>
 <system-out>clang-22 against nvcc-13.0: run time +3.1% [2.7, 3.4] over 2 common cases, 1 wrong, 1 slower, 1 same; compile time about -25% (spread ±3%, from the cache); kernels: 1 different
 Warning: clang-22 uses CUDA 12.9, nvcc-13.0 uses 13.0
@@ -39,7 +39,7 @@ Changes are against nvcc-13.0; same means an interval within ±1%, and faster or
 </testsuite>
 <testsuite name="gates" tests="1" failures="1" errors="0" skipped="0">
 <testcase classname="gates" name="time&gt;3%"><failure message="--fail-on 'time&gt;3%' tripped">--fail-on 'time&gt;3%' tripped
-scan slow under clang-22</failure></testcase>
+scan slow under clang-22: time +6.1% [+5.8, +6.4]</failure></testcase>
 <system-out>clang-22 against nvcc-13.0: run time +3.1% [2.7, 3.4] over 2 common cases, 1 wrong, 1 slower, 1 same; compile time about -25% (spread ±3%, from the cache); kernels: 1 different
 Warning: clang-22 uses CUDA 12.9, nvcc-13.0 uses 13.0
 Measured on Some GPU, driver 580.1.

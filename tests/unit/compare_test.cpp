@@ -6,6 +6,7 @@
 #include <random>
 
 #include "base/error.hpp"
+#include "report/wording.hpp"
 
 namespace cubench {
 namespace {
@@ -75,7 +76,7 @@ TEST(GoogleBenchmarkFile, ThreadedTimesAreNotComparedAcrossVersion19) {
       file_of({entry("x", "1", R"(, "threads": 4)"), entry("y", "1", R"(, "threads": 1)")});
   const std::string now = replace_all(old, "{},", R"({"library_version": "v1.9.4"},)");
   const Table table = compare_inputs({{"a", {}, {}, parsed(old)}, {"b", {}, {}, parsed(now)}}, {}, 0.01);
-  EXPECT_THAT(table.rows.at(1).note, HasSubstr("not comparable"));
+  EXPECT_THAT(note_text(table.rows.at(1)), HasSubstr("not comparable"));
   EXPECT_EQ(table.rows.at(3).ratio, 1);
 }
 

@@ -1,7 +1,9 @@
 // What users type: configs, variants, flags, durations and rules.
 #include "analyze/gates.hpp"
 #include "config/config.hpp"
+#include "package/support.hpp"
 #include "support.hpp"
+#include "toolchain/architectures.hpp"
 #include "toolchain/family.hpp"
 
 namespace cubench {
@@ -129,6 +131,42 @@ TEST(Flags, CommasMeanTheSameToBothCompilers) {
   EXPECT_THAT(command_of("clang", "22.1.0", {"-DA=1,B"}), HasSubstr("-DA=1 -DB"));
   EXPECT_THAT(command_of("clang", "22.1.0", {"-DT=pair<int,int>"}), HasSubstr("-DT=pair<int,int>"));
   EXPECT_THAT(command_of("nvcc", "13.0.0", {"-DT=pair<int,int>"}), HasSubstr("-D T=pair<int\\,int>"));
+}
+
+TEST(Flags, ABenchmarksSuffixStaysOnTheRunsArchitecture) {
+  const auto archs = [](const Strings& run, const Strings& flags) {
+    Toolchain toolchain;
+    toolchain.archs = run;
+    return join(target_archs(toolchain, parse_flags(flags, Origin::benchmark, "/")), " ");
+  };
+  EXPECT_EQ(archs({"sm_80", "sm_90"}, {"-gencode", "arch=compute_90a,code=sm_90a"}), "sm_80 sm_90a");
+  EXPECT_EQ(archs({"sm_103", "sm_120"}, {"-arch=sm_100f"}), "sm_103f sm_120");
+  EXPECT_EQ(archs({"sm_103"}, {"-arch=sm_100a"}), "sm_103");
+  EXPECT_EQ(archs({"sm_90", "sm_90a"}, {"-arch=sm_90a"}), "sm_90 sm_90a");
+}
+
+TEST(Tracer, TakesACuptiThatKnowsTheGpu) {
+  const auto toolkit = [](const char* version, const Strings& archs) {
+    Toolkit made;
+    std::tie(made.version, made.archs) = std::tie(version, archs);
+    return made;
+  };
+  const std::vector<Toolkit> all{toolkit("13.0", {"sm_90", "sm_110", "sm_120"}),
+                                 toolkit("12.9", {"sm_70", "sm_90", "sm_120"}),
+                                 toolkit("12.4", {"sm_70", "sm_90"})};
+  const auto chosen = [&](const char* arch, const std::vector<size_t>& variants) {
+    std::vector<Toolchain> toolchains(variants.size());
+    for (size_t i = 0; i < variants.size(); ++i)
+      std::tie(toolchains[i].toolkit, toolchains[i].archs) = std::pair(all[variants[i]], Strings{arch});
+    const Toolkit* found = choose_tracing_toolkit(toolchains, all);
+    return found != nullptr ? found->version : "";
+  };
+  EXPECT_EQ(chosen("sm_90", {0, 2}), "12.9");
+  EXPECT_EQ(chosen("sm_90a", {0}), "13.0");
+  EXPECT_EQ(chosen("sm_120", {2, 0}), "13.0");
+  EXPECT_EQ(chosen("sm_110", {1, 0}), "13.0");
+  EXPECT_EQ(chosen("sm_70", {0, 2}), "12.9");
+  EXPECT_EQ(chosen("sm_130", {0}), "");
 }
 
 TEST(Rules, HaveThreeKindsOfLimit) {

@@ -3,10 +3,12 @@
 #include "analyze/diffs.hpp"
 #include "explain/blame.hpp"
 #include "explain/profile.hpp"
+#include "inspect/includes.hpp"
 #include "inspect/kernel_name.hpp"
 #include "inspect/module.hpp"
 #include "inspect/occupancy.hpp"
 #include "inspect/ptx_features.hpp"
+#include "inspect/ptx_symbols.hpp"
 #include "measure/protocol.hpp"
 #include "measure/slices.hpp"
 #include "support.hpp"
@@ -22,8 +24,8 @@ using testing::Pair;
 
 TEST(PtxasLog, EachVersionGivesTheKernelsOwnFigures) {
   for (const char* version : {"12.4", "12.9", "13.2"}) {
-    std::vector<Kernel> kernels = parse_ptxas_log(fixture(formatted("tools/ptxas-{}.log", version)));
-    EXPECT_EQ(std::erase_if(kernels, std::mem_fn(&Kernel::is_function)), 1U);
+    std::vector<PtxasFigures> kernels = parse_ptxas_log(fixture(formatted("tools/ptxas-{}.log", version)));
+    EXPECT_EQ(std::erase_if(kernels, std::not_fn(&PtxasFigures::is_kernel)), 1U);
     ASSERT_EQ(kernels.size(), 2U);
     EXPECT_EQ(std::tuple(kernels[0].name, kernels[0].arch, kernels[0].shared, kernels[0].stack),
               std::tuple("shares", "sm_90", 512, 0));
@@ -46,9 +48,36 @@ TEST(Ptx, FeaturesShowPrecisionWidthsAndCalls) {
 TEST(Ptx, CallsNameTheModulesFunctions) {
   for (const char* file : {"tools/nvcc-13.0.ptx", "tools/clang-22.ptx"}) {
     const std::string ptx = fixture(file);
-    EXPECT_THAT(ptx_calls(ptx_kernels(ptx)["calls"]), ElementsAre(ptx_functions(ptx).begin()->first));
+    EXPECT_THAT(ptx_references(ptx_kernels(ptx)["calls"], {}).calls,
+                ElementsAre(ptx_functions(ptx).begin()->first));
   }
-  EXPECT_THAT(ptx_calls("{ call (retval0), %rd4, (param0), prototype_0; }"), ElementsAre(kIndirectCall));
+  EXPECT_THAT(ptx_references("{ call (retval0), %rd4, (param0), prototype_0; }", {}).calls,
+              ElementsAre(kIndirectCall));
+}
+
+TEST(Ptx, VariablesAreKnownByTheirDeclarations) {
+  const std::string ptx =
+      ".visible .const .align 4 .b8 x[4] = {1};\n.global .u64 p = generic(x);\n.extern .global .u32 add;\n";
+  const PtxVariables variables = ptx_variables(ptx);
+  EXPECT_THAT(variables_named_in(variables.at("p"), variables), ElementsAre("x"));
+  EXPECT_THAT(
+      variables_named_in("mov.u32 %r1, %tid.x;\nadd.s32 %r1, %r1, 1;\nld.global.u64 %rd1, [p+8];", variables),
+      ElementsAre("p"));
+}
+
+TEST(Ptx, LaunchBoundsAreSpelledAlike) {
+  EXPECT_EQ(ptx_launch_directives("k()\n.maxntid 128, 1, 1\n{"),
+            ptx_launch_directives("k()\n.maxntid 128\n{"));
+  EXPECT_NE(ptx_launch_directives("k()\n.reqnctapercluster 2, 1, 1\n{"),
+            ptx_launch_directives("k()\n.reqnctapercluster 1, 2, 1\n{"));
+}
+
+TEST(Includes, AreFoundAsTheyAreWritten) {
+  Strings names;
+  for (const Include& include : includes_in(" #  include<a/b.h>\r\n// include \"no\"\n#if __has_include ( "
+                                            "\"c.h\")\n#include MACRO\n#include \"d e.h\" // x"))
+    names.push_back((include.is_tested ? "?" : "") + include.name);
+  EXPECT_THAT(names, ElementsAre("a/b.h", "?c.h", "d e.h"));
 }
 
 TEST(Ptx, SpellingAndRegistersAreNoDifference) {

@@ -4,11 +4,11 @@
 #include <numeric>
 
 #include "analyze/rounds.hpp"
+#include "answers/program_output.hpp"
 #include "base/format.hpp"
-#include "compile/fetch.hpp"
-#include "compile/view.hpp"
-#include "measure/program_output.hpp"
 #include "measure/trace.hpp"
+#include "project/fetch.hpp"
+#include "project/shim_toolkit.hpp"
 
 namespace cubench {
 namespace {
@@ -57,6 +57,13 @@ TEST(OwnTimes, NeverTakesPartOfANumber) {
   EXPECT_EQ(own_time(pattern, "took 0.000 s").status, Status::skipped);
 }
 
+TEST(OwnTimes, KnowTheWorthOfTheirLastDigit) {
+  const std::string pattern = R"(took (\S+) (\w+))";
+  EXPECT_DOUBLE_EQ(own_time(pattern, "took 0.01 s").resolution.count(), 0.01);
+  EXPECT_DOUBLE_EQ(own_time(pattern, "took 12 ms").resolution.count(), 1e-3);
+  EXPECT_DOUBLE_EQ(own_time(pattern, "took 1.25e3 us").resolution.count(), 1e-5);
+}
+
 TEST(OwnTimes, IsTheMeanOfTheMatches) {
   EXPECT_TRUE(rc::check([] {
     const auto times =
@@ -77,6 +84,10 @@ TEST(OutputDifference, HoldsNumbersToTheTolerance) {
     RC_ASSERT(!output_difference(text(1), text(-1), 1e-3).empty());
   }));
   EXPECT_NE(output_difference("1.5", "nan", 0.5), "");
+  EXPECT_EQ(output_difference("1.5ms", "1.50001ms", 1e-3), "");
+  for (const auto& [one, other] :
+       {std::pair{"a3f0e5b", "a3f0e7b"}, {"0e5", "0e7"}, {"0x10001", "0x10002"}, {"100001f", "100002f"}})
+    EXPECT_NE(output_difference(one, other, 1e-3), "") << one;
   EXPECT_NE(output_difference("1 2", "1 2 3", 0.5), "");
   EXPECT_NE(output_difference("18446744073709551615", "18446744073709551614", 0), "");
 }
@@ -127,13 +138,11 @@ TEST(Trace, TheSumOfKernelsCountsWhereVariantsLaunchDifferently) {
   EXPECT_TRUE(sum_counts("kernel\t50\t5\tg\nend\n"));
 }
 
-TEST(Redirected, PointsCudaPathsAtTheView) {
-  EXPECT_EQ(redirected("cd a;/opt/x/bin/nvcc -I/usr/local/cuda-11.2/include -Wl,-rpath,/opt/cuda/lib", "/v"),
-            "cd a;/v/bin/nvcc -I/v/include -Wl,-rpath,/v/lib");
-  for (const char* command : {"./nvcc a", "/a/nvcc_wrapper", "cat /a/nvcc.profile", "-I/usr/local/cudadevrt",
-                              "-I../opt/cuda", "/opt/cuda-samples/a"}) {
-    EXPECT_EQ(redirected(command, "/v"), command);
-  }
+TEST(Redirected, PointsCudaPathsAtTheShimToolkit) {
+  EXPECT_EQ(redirected("-I/usr/local/cuda-11.2/include", "/v"), "-I/v/include");
+  EXPECT_EQ(redirected("-Wl,-rpath,/opt/cuda/lib", "/v"), "-Wl,-rpath,/v/lib");
+  for (const char* argument : {"-I/usr/local/cudadevrt", "-I../opt/cuda", "/opt/cuda-samples/a"})
+    EXPECT_EQ(redirected(argument, "/v"), argument);
 }
 
 TEST(Redirected, ChangesNothingTheSecondTime) {
@@ -143,11 +152,6 @@ TEST(Redirected, ChangesNothingTheSecondTime) {
     const std::string once = redirected(command, "/opt/cuda/tmp/view");
     RC_ASSERT(redirected(once, "/opt/cuda/tmp/view") == once);
   }));
-}
-
-TEST(Moved, SparesACopyInsideTheOriginal) {
-  EXPECT_EQ(moved("cc -I/p/inc /p/run/p/a.c /p2/b.c /q/p/c.c >/p/log", "/p", "/p/run/p", {"/p/run"}),
-            "cc -I/p/run/p/inc /p/run/p/a.c /p2/b.c /q/p/c.c >/p/run/p/log");
 }
 
 TEST(Fetch, KeepsCredentialsOutOfTheRun) {

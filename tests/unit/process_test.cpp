@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "base/diagnosis.hpp"
+#include "base/hash.hpp"
 #include "base/resources.hpp"
 #include "support.hpp"
 
@@ -26,6 +27,15 @@ bool is_gone(const std::string& pid) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
   return false;
+}
+
+TEST(Hash, TakesInAFileOfAnySize) {
+  const TempFolder folder;
+  const Path file = folder.path() / "sparse";
+  write_file(file, "start");
+  EXPECT_EQ(hash_of_file(file), hash_of("start"));
+  fs::resize_file(file, (1024 * kMebibyte) + 1);
+  EXPECT_EQ(hash_of_file(file).size(), 32U);
 }
 
 TEST(Process, GivesOutputStatusAndUsage) {

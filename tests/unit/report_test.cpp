@@ -4,6 +4,7 @@
 #include <rapidcheck/gtest.h>
 
 #include <cmath>
+#include <span>
 #include <sstream>
 
 #include "base/error.hpp"
@@ -24,25 +25,17 @@ Table table_of(const Strings& variants) {
   return table;
 }
 
-Row& add(Table& table, Section section, const std::string& item, size_t variant, const std::string& metric,
-         const std::string& unit, std::optional<double> value) {
-  Row& row = table.rows.emplace_back();
-  row.section = section;
-  row.benchmark = "scan";
-  row.item = item;
-  row.variant = table.variants[variant].name;
-  row.metric = metric;
-  row.unit = unit;
-  row.value = value;
+Row& add(Table& table, const std::string& item, size_t variant, Metric metric, std::optional<double> value) {
+  Row& row = table.rows.emplace_back(Row{"scan", item, table.variants[variant].name, metric, value});
   if (variant == 0) row.verdict = Verdict::baseline;
   return row;
 }
 
 // Every other variant takes `ratio` times the baseline's 100 µs, give or take 0.3%.
 Row& add_case(Table& table, const std::string& item, double ratio, Verdict verdict) {
-  add(table, Section::runtime, item, 0, "time", "s", 1e-4).rounds = 9;
+  add(table, item, 0, "time", 1e-4).rounds = 9;
   for (size_t variant = 1; variant < table.variants.size(); ++variant) {
-    Row& row = add(table, Section::runtime, item, variant, "time", "s", 1e-4 * ratio);
+    Row& row = add(table, item, variant, "time", 1e-4 * ratio);
     std::tie(row.ratio, row.low, row.high, row.verdict) =
         std::tuple(ratio, ratio - 0.003, ratio + 0.003, verdict);
   }
@@ -52,7 +45,7 @@ Row& add_case(Table& table, const std::string& item, double ratio, Verdict verdi
 void add_absent(Table& table, const std::string& item, Verdict verdict, const std::string& cause) {
   Row& row = add_case(table, item, 1, verdict);
   row.value = row.ratio = row.low = row.high = std::nullopt;
-  row.note = cause;
+  row.reasons = {Message{cause}};
 }
 
 Table example() {
@@ -64,24 +57,24 @@ Table example() {
   table.machines[0].driver = "580.1";
   table.timers = {"cupti"};
   table.warnings = {"clang-22 uses CUDA 12.9, nvcc-13.0 uses 13.0"};
-  table.gates = {{"time>3%", GateOutcome::tripped, {"scan slow under clang-22"}}};
+
   for (size_t variant = 0; variant < 2; ++variant) {
-    Row& row = add(table, Section::compile, "scan.cu", variant, "cpu_time", "s", variant == 0 ? 4 : 3);
-    std::tie(row.spread, row.rounds, row.cached) = std::tuple(0.02, 3, variant == 0);
+    Row& row = add(table, "scan.cu", variant, "cpu_time", variant == 0 ? 4 : 3);
+    std::tie(row.spread, row.rounds) = std::tuple(0.02, 3);
+    if (variant == 0) row.reasons = {Remark::cached};
   }
   std::tie(table.rows.back().ratio, table.rows.back().verdict) = std::tuple(0.75, Verdict::undecided);
-  for (size_t variant = 0; variant < 2; ++variant)
-    add(table, Section::compile, "scan.cu", variant, "phase.ptxas", "s", 0.5);
+  for (size_t variant = 0; variant < 2; ++variant) add(table, "scan.cu", variant, "phase.ptxas", 0.5);
   const std::string kernel = "void grade<float>(Table const*)";
-  add(table, Section::code, kernel, 0, "code", "", std::nullopt);
-  add(table, Section::code, kernel, 1, "code", "", std::nullopt).verdict = Verdict::different;
-  table.rows.back().brief = table.rows.back().note = "stack 0 → 544 B";
-  for (size_t variant = 0; variant < 2; ++variant)
-    add(table, Section::code, kernel, variant, "stack", "B", 544 * variant);
+  add(table, kernel, 0, "code", std::nullopt);
+  add(table, kernel, 1, "code", std::nullopt).verdict = Verdict::different;
+  table.rows.back().reasons = {CodeChange{.causes = {{Cause::Kind::stack, 0, 544}}}};
+  for (size_t variant = 0; variant < 2; ++variant) add(table, kernel, variant, "stack", 544 * variant);
   add_case(table, "steady", 1.001, Verdict::same);
-  add_case(table, "slow", 1.061, Verdict::slower).note = "128-bit loads became 32-bit";
-  for (size_t variant = 0; variant < 2; ++variant)
-    add(table, Section::runtime, "slow", variant, "bandwidth", "B/s", 2e12);
+  add_case(table, "slow", 1.061, Verdict::slower).reasons = {
+      CodeChange{.causes = {{Cause::Kind::load_width, 128, 32}}}};
+  table.gates = {{"time>3%", GateOutcome::tripped, {{GateOutcome::tripped, table.rows.back()}}}};
+  for (size_t variant = 0; variant < 2; ++variant) add(table, "slow", variant, "bandwidth", 2e12);
   add_absent(table, "=<b>|a_b_%\"中\"\x1b[0m", Verdict::wrong, "element 7 is 3, not 4");
   return table;
 }
@@ -126,6 +119,39 @@ TEST(Summary, IsTheGeometricMeanOverCasesThatEveryVariantPassed) {
   EXPECT_THAT(summarize(table, "").at(1).text, HasSubstr("run time about +41% over 2 common cases"));
 }
 
+// As add_case, for a part of the program `benchmark`.
+void add_part(Table& table, const std::string& benchmark, Role role, double seconds, double ratio,
+              std::int64_t launches = 0) {
+  add_case(table, std::to_string(table.rows.size()), ratio, ratio > 1 ? Verdict::slower : Verdict::faster);
+  for (Row& row : std::span(table.rows).last(2)) {
+    std::tie(row.benchmark, row.role, row.launches) = std::tie(benchmark, role, launches);
+    row.value = *row.value * seconds / 1e-4;
+    row.secondary = role == Role::process || role == Role::all_kernels;
+  }
+}
+
+TEST(Summary, CountsAProgramOnceByItsTotal) {
+  Table table = table_of({"a", "b"});
+  add_part(table, "p", Role::kernel, 2e-6, 2, 1);
+  add_part(table, "p", Role::kernel, 1e-3, 0.5, 50);
+  EXPECT_NEAR(*summarize(table, "").at(1).ratio, 0.50006, 1e-5);
+  add_part(table, "p", Role::all_kernels, 50e-3, 0.51);
+  EXPECT_DOUBLE_EQ(*summarize(table, "").at(1).ratio, 0.51);
+
+  add_part(table, "q", Role::printed, 3, 2);
+  add_part(table, "q", Role::printed, 1, 2.16);
+  EXPECT_NEAR(*summarize(table, "").at(1).ratio, std::sqrt(0.51 * 2.04), 1e-9);
+}
+
+TEST(Summary, TellsOfALargeChangeInWallTime) {
+  Table table = table_of({"a", "b"});
+  add_part(table, "p", Role::kernel, 1, 0.9, 1);
+  add_part(table, "p", Role::process, 1, 1.09);
+  EXPECT_THAT(headline(table), Not(HasSubstr("wall")));
+  add_part(table, "q", Role::process, 1, 1.5);
+  EXPECT_THAT(headline(table), HasSubstr("wall time +50.0% [49.7, 50.3] for q"));
+}
+
 TEST(Summary, CallsAnswersRightOnlyWhenAllWereChecked) {
   Table table = table_of({"a", "b"});
   EXPECT_THAT(headline(table), Not(HasSubstr("right")));
@@ -134,6 +160,9 @@ TEST(Summary, CallsAnswersRightOnlyWhenAllWereChecked) {
   table.unchecked = {"solver"};
   EXPECT_THAT(headline(table), HasSubstr("answers not checked for solver"));
   table.unchecked.clear();
+  table.differing = {"solver"};
+  EXPECT_THAT(headline(table), Not(HasSubstr("right")));
+  table.differing.clear();
   add_absent(table, "bad", Verdict::wrong, "off by one");
   const Selection fine{{}, {}, {"fine"}, {}};
   EXPECT_THAT(headline(table, fine), Not(HasSubstr("right")));
@@ -168,9 +197,9 @@ TEST(Folding, KeepsChangesFailuresAndCauses) {
 
 TEST(Folding, PutsAFailedBuildFirstAndShortensLongKernels) {
   Table table = table_of({"a"});
-  add(table, Section::compile, "k.cu", 0, "cpu_time", "s", std::nullopt).verdict = Verdict::failed;
+  add(table, "k.cu", 0, "cpu_time", std::nullopt).verdict = Verdict::failed;
   const std::string kernel = formatted("void k<(Mode)1>(void (*)(int), {:T<80})", "");
-  add(table, Section::code, kernel, 0, "registers", "", 32);
+  add(table, kernel, 0, "registers", 32);
   const std::string text = printed(table);
   EXPECT_LT(text.find("Compile time"), text.find("Machine code"));
   EXPECT_THAT(text, HasSubstr("void k<(Mode)1>(...)"));
@@ -200,7 +229,7 @@ RC_GTEST_PROP(Terminal, FitsEightyColumnsWhateverTheNames,
   Strings variants;
   for (int i = *rc::gen::inRange(1, 9); i > 0; --i) variants.push_back(formatted("{}中文{}", name, i));
   Table table = table_of(variants);
-  add_case(table, name + note + name, 1.5, Verdict::slower).note = note;
+  add_case(table, name + note + name, 1.5, Verdict::slower).reasons = {Message{note}};
   for (const std::string& line : split(printed(table), '\n')) {
     RC_ASSERT(display_width(line) <= 80U);
     RC_ASSERT(printable(line) == line);

@@ -2,6 +2,8 @@
 #include "analyze/tabulate.hpp"
 
 #include "analyze/rounds.hpp"
+#include "measure/stopping.hpp"
+#include "report/wording.hpp"
 #include "store/run_folder.hpp"
 #include "support.hpp"
 
@@ -52,12 +54,30 @@ class Tabulate : public testing::Test {
     }
   }
 
-  Row row(const char* metric, const char* variant = "new") {
+  Row row(Metric metric, const char* variant = "new") {
     for (const Row& found : tabulate(run).rows) {
       if (found.metric == metric && found.variant == variant) return found;
     }
-    throw std::logic_error(metric);
+    throw std::logic_error(std::string(metric->name));
   }
+
+  // Every trial gets one more case, which takes `ratio` times as long under "new".
+  void add_to_trials(std::string_view name, double ratio, bool secondary) {
+    for (Trial& trial : run.trials) {
+      CaseResult& result = trial.results.emplace_back(without_time(name, Status::ok, ""));
+      result.time = Seconds(trial.variant == "new" ? ratio : 1);
+      result.secondary = secondary;
+    }
+  }
+
+  void make_plain_program() {
+    for (Build& build : run.builds) {
+      build.kind = ProgramKind::plain;
+      build.cases = build.full_cases = {};
+    }
+  }
+
+  NextRound next_round() { return plan_round(run, 0, 1, trials_by_benchmark(run)[0]); }
 
   GateOutcome gate(const char* rule) {
     run.plan.settings.fail_on = {rule};
@@ -72,7 +92,7 @@ TEST_F(Tabulate, ASlowerCaseNamesItsCause) {
   add_kernel(1, "_ZL1kv", 544);
   add_rounds(9, 2);
   EXPECT_EQ(row("time").verdict, Verdict::slower);
-  EXPECT_EQ(row("time").note, "stack 0 → 544 B");
+  EXPECT_EQ(note_text(row("time")), "stack 0 → 544 B");
   EXPECT_NEAR(*row("bandwidth").ratio, 0.5, 0.001);
   EXPECT_LT(*row("bandwidth").low, *row("bandwidth").high);
   run.plan.settings.baseline = "new";
@@ -93,7 +113,7 @@ TEST_F(Tabulate, FewRoundsGiveAnEstimateAndSayWhatWouldDecide) {
   add_rounds(3, 2);
   EXPECT_EQ(row("time").verdict, Verdict::undecided);
   EXPECT_NEAR(*row("time").ratio, 2, 0.01);
-  EXPECT_THAT(row("time").note, HasSubstr("4 more rounds"));
+  EXPECT_THAT(note_text(row("time")), HasSubstr("4 more rounds"));
 }
 
 TEST_F(Tabulate, SpoiledRoundsDoNotCount) {
@@ -102,6 +122,118 @@ TEST_F(Tabulate, SpoiledRoundsDoNotCount) {
   add_rounds(7, 1);
   EXPECT_EQ(row("time").verdict, Verdict::same);
   EXPECT_EQ(row("time").rounds, 7);
+}
+
+TEST_F(Tabulate, AFailureInASpoiledRoundIsTriedAgain) {
+  add_rounds(1, 1);
+  run.trials[0].spoiled = "another process used the GPU";
+  run.trials[1].results = {without_time(kProcessCase, Status::failed, "out of memory")};
+  EXPECT_TRUE(next_round().cases[1]);
+  make_plain_program();
+  EXPECT_TRUE(next_round().cases[1]);
+  add_rounds(9, 1);
+  EXPECT_EQ(row("time").verdict, Verdict::same);
+  EXPECT_EQ(exit_status(tabulate(run)), Exit::fine);
+  EXPECT_FALSE(next_round().is_needed());
+}
+
+TEST_F(Tabulate, APrintedTimesLastDigitBoundsItsInterval) {
+  add_rounds(9, 1);
+  for (Trial& trial : run.trials)
+    std::tie(trial.results[0].time, trial.results[0].resolution) = std::pair(Seconds(0.02), Seconds(0.01));
+  EXPECT_TRUE(row("time").verdict == Verdict::undecided && row("time").has(Remark::too_few_digits));
+  EXPECT_NEAR(*row("time").high, 0.025 / 0.015, 1e-9);
+  EXPECT_EQ(gate("time>3%"), GateOutcome::unchecked);
+  EXPECT_FALSE(next_round().is_needed());
+  EXPECT_EQ(gate("time>70%"), GateOutcome::passed);
+}
+
+TEST_F(Tabulate, AVariantThatIsOftenFarSlowerIsNotTheSame) {
+  for (int rounds = 1; rounds <= 80; ++rounds) {
+    add_rounds(1, rounds % 4 == 0 ? 5 : 1);
+    EXPECT_NE(row("time").verdict, Verdict::same) << rounds;
+    EXPECT_NE(gate("time>3%"), GateOutcome::passed) << rounds;
+  }
+  EXPECT_NEAR(row("time").reason<UnevenRounds>()->mean_ratio, 2, 0.01);
+  EXPECT_FALSE(next_round().is_needed());
+}
+
+TEST_F(Tabulate, HiccupsOnBothSidesAreNoTail) {
+  for (int rounds = 1; rounds <= 40; ++rounds)
+    add_rounds(1, rounds % 20 == 3 ? 3 : rounds % 20 == 7 ? 1.0 / 3 : 1);
+  EXPECT_EQ(row("time").verdict, Verdict::same);
+}
+
+TEST_F(Tabulate, ARuleOnAPhaseNeedsEvidence) {
+  for (size_t variant = 0; variant < 2; ++variant) {
+    for (CompileSample& sample : run.builds[variant].compiles[0].samples)
+      sample.phases["ptxas"] = Seconds(1.0 + variant);
+  }
+  EXPECT_FALSE(row("phase.ptxas").low);
+  EXPECT_EQ(gate("phase.ptxas>10%"), GateOutcome::tripped);
+  EXPECT_EQ(gate("phase.ptxas>110%"), GateOutcome::passed);
+  for (Build& build : run.builds) build.compiles[0].samples.resize(3);
+  EXPECT_EQ(gate("phase.ptxas>10%"), GateOutcome::unchecked);
+  EXPECT_EQ(gate("phase.ptxas>110%"), GateOutcome::unchecked);
+}
+
+TEST_F(Tabulate, AProgramsTotalTripsARuleOnlyWhenItIsDecidedlyBeyond) {
+  make_plain_program();
+  add_rounds(12, 1);
+  add_to_trials("(GPU idle)", 9, true);
+  add_to_trials(kProcessCase, 1.2, true);
+  EXPECT_EQ(gate("time>3%"), GateOutcome::tripped);
+  EXPECT_EQ(gate("sum/*:time>3%"), GateOutcome::tripped);
+  EXPECT_EQ(gate("time>30%"), GateOutcome::passed);
+  add_to_trials("other", 2, false);
+  EXPECT_EQ(gate("sum/*:time>3%"), GateOutcome::passed);
+}
+
+TEST_F(Tabulate, ACaseThatAllSkipAlikeIsListedAndFailsNoRule) {
+  add_rounds(12, 1);
+  for (Trial& trial : run.trials)
+    trial.results.push_back(without_time("peer", Status::skipped, "needs two GPUs"));
+  EXPECT_EQ(gate("time>3%"), GateOutcome::passed);
+  EXPECT_THAT(gate_lines(tabulate(run).gates[0]),
+              ElementsAre("b peer under new is left out: needs two GPUs"));
+  EXPECT_EQ(gate("bandwidth>3%"), GateOutcome::passed);
+  EXPECT_EQ(gate("peer:time>3%"), GateOutcome::unchecked);
+  EXPECT_EQ(gate("pe*:time>3%"), GateOutcome::unchecked);
+  run.trials[1].results[1].message = "its own reason";
+  EXPECT_EQ(gate("time>3%"), GateOutcome::unchecked);
+}
+
+TEST_F(Tabulate, AddedAndRemovedKernelsFailOnlyTheRulesThatTheyBreak) {
+  add_kernel(0, "_Z1kv");
+  add_kernel(1, "_Z1kv");
+  add_kernel(0, "_Z4gonev");
+  add_kernel(1, "_Z5addedv", 8);
+  for (const char* rule : {"registers>+8", "registers>5%", "code>identical", "stack>8", "occupancy>5%"})
+    EXPECT_EQ(gate(rule), GateOutcome::passed) << rule;
+  EXPECT_EQ(gate_lines(tabulate(run).gates[0]).size(), 2U);
+  EXPECT_EQ(gate("stack>0"), GateOutcome::tripped);
+  EXPECT_EQ(gate("gone:registers>+8"), GateOutcome::unchecked);
+  EXPECT_EQ(gate("added:registers>+8"), GateOutcome::unchecked);
+  run.builds[1].compiles[0].error = "it does not compile";
+  EXPECT_EQ(gate("registers>+8"), GateOutcome::unchecked);
+}
+
+TEST_F(Tabulate, AKernelThatOneVariantLaunchesIsJudgedInTheSum) {
+  make_plain_program();
+  add_rounds(12, 1);
+  add_to_trials(kAllKernelsCase, 1.05, true);
+  for (Trial& trial : run.trials) {
+    trial.results[0].launches = 1;
+    if (trial.variant == "new") trial.results[0].name = "fused()";
+  }
+  EXPECT_EQ(gate("time>10%"), GateOutcome::passed);
+  EXPECT_EQ(gate("time>3%"), GateOutcome::tripped);
+  EXPECT_EQ(gate("fused:time>10%"), GateOutcome::unchecked);
+}
+
+TEST_F(Tabulate, OnlyABaselineThatWasAskedForIsNotTheFirst) {
+  run.plan.variants[1].name = "-O3";
+  EXPECT_EQ(baseline_index(run.plan), 0U);
 }
 
 TEST_F(Tabulate, CompileTimesGetAVerdictOnlySideBySide) {
@@ -118,7 +250,7 @@ TEST_F(Tabulate, KernelsPairLooselyOrAreListedAlone) {
   add_kernel(0, "_Z4gonev");
   Strings notes;
   for (const Row& found : tabulate(run).rows) {
-    if (found.metric == "code" && found.variant == "new") notes.push_back(found.note);
+    if (found.metric == "code" && found.variant == "new") notes.push_back(note_text(found));
   }
   EXPECT_THAT(notes,
               testing::UnorderedElementsAre(HasSubstr("loose match"), "this variant has no such kernel"));

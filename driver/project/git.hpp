@@ -1,0 +1,22 @@
+// Asks git about the user's own folders. Where there is no git or no repository, the answers are empty.
+#pragma once
+
+#include <set>
+
+#include "base/process.hpp"
+
+namespace cubench {
+
+// The top of the work tree that holds `folder`.
+std::optional<Path> repository_of(const Path& folder);
+
+// What git ignores below `folder`: files, and folders as a whole. Nothing if it ignores `folder` itself.
+std::set<Path> ignored_by_git(const Path& folder);
+
+// As Build::commit, for `paths` from `folder`; "" unless git tracks them.
+std::string commit_of_files(const Path& folder, const Strings& paths);
+
+// The command that runs git in `folder`, whatever repository the caller's environment names.
+Command git_command(const Path& folder, const Strings& arguments);
+
+}  // namespace cubench

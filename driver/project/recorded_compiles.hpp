@@ -1,0 +1,28 @@
+// Turns the compiler calls that a project's build made into the run's records.
+#pragma once
+
+#include "model/cache_entry.hpp"
+#include "project/copy.hpp"
+
+namespace cubench {
+
+// Writes the copy's and the shim toolkit's paths as the user knows them.
+class PathNames {
+ public:
+  PathNames(const ProjectCopy& copy, const Path& shim, Strings secrets)
+      : top_(copy.top), project_(copy.project), shim_(shim), secrets_(std::move(secrets)) {}
+
+  [[nodiscard]] std::string in_text(std::string text) const;
+  [[nodiscard]] std::string of(const std::string& path) const;
+  [[nodiscard]] bool is_in_copy(const Path& path) const { return is_within(path, top_); }
+
+ private:
+  Path top_, project_, shim_;
+  Strings secrets_;
+};
+
+// A record for each source, and one for all the links. `code` holds each call's device code, or is empty.
+std::vector<Compile> merge_calls(const std::vector<RecordedCall>& calls, const std::vector<ObjectCode>& code,
+                                 const PathNames& names, const std::string& batch);
+
+}  // namespace cubench
