@@ -40,6 +40,15 @@ void warn_of_differences(const Run& run, Table& table) {
   }
 }
 
+Strings flags_in_effect(const Compile& compile) {
+  Strings flags = compile.used_flags;
+  for (const std::string& ignored : compile.ignored_flags) {
+    std::erase(flags, ignored);
+    std::erase(flags, "-Xcompiler=" + ignored);
+  }
+  return flags;
+}
+
 void describe_trials(const Run& run, Table& table) {
   std::map<std::string, std::set<std::pair<std::string, int>>> spoiled;
   std::set<std::string> unchecked;
@@ -105,7 +114,8 @@ void describe_sources(const Run& run, Table& table) {
     if (!build.commit.empty()) table.commits[build.benchmark] = build.commit;
     for (const Compile& compile : build.compiles) {
       if (!compile.used_flags.empty())
-        table.source_flags.push_back({build.benchmark, compile.source, build.variant, compile.used_flags});
+        table.source_flags.push_back(
+            {build.benchmark, compile.source, build.variant, flags_in_effect(compile)});
     }
   }
   if (!table.source_flags.empty()) return;

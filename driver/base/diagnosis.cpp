@@ -41,6 +41,11 @@ bool was_starved(const Finished& finished) {
          (!finished.ok() && words.found_in(finished.errors));
 }
 
+bool lacked_a_file(const Finished& finished) {
+  static const Pattern words("No such file|No rule to make|file not found|cannot find|Could not open");
+  return !finished.ok() && (words.found_in(finished.errors) || words.found_in(finished.output));
+}
+
 // Compilers blame a full disk on all kinds of things, and have removed their files by the time they end.
 void stop_if_disk_is_full(const Finished& finished, const Path& folder) {
   constexpr size_t kRoomToCompile = 64 * kMebibyte;

@@ -11,6 +11,9 @@ std::string first_error(const Finished& finished);
 // Whether it, or a tool that it started, ran out of memory.
 bool was_starved(const Finished& finished);
 
+// Whether a build failed for want of a file, as one does whose rules do not say all that they depend on.
+bool lacked_a_file(const Finished& finished);
+
 // A full disk is no fault of the tool's, so it must not become a result. `folder` is where the tool wrote.
 void stop_if_disk_is_full(const Finished& finished, const Path& folder);
 

@@ -1,3 +1,4 @@
+// Spreads independent pieces of work over threads.
 #pragma once
 
 #include <cstddef>

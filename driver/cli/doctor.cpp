@@ -22,7 +22,7 @@ namespace {
 
 struct Given {
   std::string folder;
-  std::string toolchain = "nvcc";
+  std::string toolchain = compiler_families().front()->name();
   bool calibrate = false;
 };
 

@@ -14,7 +14,7 @@ struct Multiprocessor {
 };
 
 // From the CUDA programming guide's table of compute capabilities, and the toolkit's cuda_occupancy.h, which
-// tests/cli/occupancy.sh holds the results against.
+// tests/cli/figures.sh holds the results against.
 constexpr std::array<Multiprocessor, 15> kMultiprocessors{{{70, 64, 32, 96, 0},
                                                            {72, 64, 32, 96, 0},
                                                            {75, 32, 16, 64, 0},

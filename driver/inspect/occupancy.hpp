@@ -1,3 +1,4 @@
+// Works out a kernel's theoretical occupancy without a GPU.
 #pragma once
 
 #include "model/build.hpp"

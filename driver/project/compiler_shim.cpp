@@ -150,7 +150,7 @@ bool is_trial_of_compiler(const Strings& arguments) {
 
 std::optional<int> stand_in_for_tool(const std::string& name, const Strings& arguments) {
   if (name == kConfineName) become_confined(arguments);
-  const bool is_for_gpu = name == "nvcc";
+  const bool is_for_gpu = name == kGpuCompilerName;
   const bool is_named = has(named_host_compilers(), name) && !arguments.empty();
   if (!is_for_gpu && !is_named && !has(host_compiler_names(), name)) return std::nullopt;
   std::optional<ShimToolkit> shim = enter_shim_toolkit();

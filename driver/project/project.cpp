@@ -16,11 +16,11 @@
 #include "inspect/elf.hpp"
 #include "package/package.hpp"
 #include "package/support.hpp"
+#include "project/cmake.hpp"
 #include "project/products.hpp"
 #include "project/pruning.hpp"
 #include "project/recorded_compiles.hpp"
 #include "project/tree.hpp"
-#include "toolchain/architectures.hpp"
 #include "toolchain/family.hpp"
 
 namespace cubench {
@@ -43,25 +43,6 @@ Strings pinned_flags(const Benchmark& benchmark) {
     append(words, nvcc_spelling(flag));
   }
   return words;
-}
-
-// A project's `set(CMAKE_CUDA_ARCHITECTURES 90a)` often yields to the command line, so its suffix is put
-// there.
-Strings cmake_architectures(const ProjectTree& tree, const Toolchain& toolchain) {
-  static const Pattern setting(R"((?i)^[^#\n]*\bset\s*\(\s*CMAKE_CUDA_ARCHITECTURES\b([^)]*))");
-  static const Pattern suffixed(R"(\b\d+[af]\b)");
-  Flags asked;
-  for (const Path& file : tree.files) {
-    if (file.filename() != "CMakeLists.txt" && file.extension() != ".cmake") continue;
-    for (const Strings& match : setting.find_all(read_if_present(file).value_or(""))) {
-      for (const Strings& name : suffixed.find_all(match[1]))
-        asked.push_back(flag_for("-arch", "sm_" + name[0], Origin::benchmark));
-    }
-  }
-  Strings archs;
-  for (const std::string& arch : target_archs(toolchain, asked))
-    archs.push_back(arch.substr(arch.find('_') + 1) + "-real");
-  return archs;
 }
 
 // One build of one copy.
@@ -116,6 +97,9 @@ class ProjectBuild {
 
   // Whether the build ran out of memory.
   [[nodiscard]] bool starved() const { return starved_; }
+
+  // Whether it failed in a way that one job at a time may cure.
+  [[nodiscard]] bool may_need_one_job() const { return starved_ || may_have_raced_; }
 
   // Makes the copy this variant's part of the run folder.
   void keep(Build& build) {
@@ -199,7 +183,7 @@ class ProjectBuild {
     // With -k, which files compile does not depend on their order. Many Makefiles take sh for bash.
     Strings make{"make", "-k", formatted("-j{}", jobs),
                  "SHELL=" + find_program("bash").value_or("/bin/sh").string()};
-    Strings configure = benchmark_.cmake.empty() ? Strings{} : configure_command();
+    Strings configure = benchmark_.cmake.empty() ? Strings{} : cmake_command(tree_, shim_);
     const Strings& given = benchmark_.build_args;
     for (size_t i = 0; i < given.size(); ++i) {
       const bool is_option = given[i].starts_with('-') || (i > 0 && given[i - 1] == "-D");
@@ -207,25 +191,6 @@ class ProjectBuild {
     }
     const std::string error = configure.empty() ? "" : run_step(configure, true);
     return error.empty() ? run_step(make, false) : error;
-  }
-
-  [[nodiscard]] Strings configure_command() const {
-    const std::string shim = shim_.folder.string();
-    return {"cmake",
-            "..",
-            "-G",
-            "Unix Makefiles",
-            "--no-warn-unused-cli",
-            "-DCMAKE_BUILD_TYPE=Release",
-            "-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
-            "-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON",
-            "-DCMAKE_CUDA_COMPILER=" + shim + "/bin/nvcc",
-            "-DCMAKE_CUDA_HOST_COMPILER=" + shim + "/bin/g++",
-            "-DCMAKE_CUDA_ARCHITECTURES=" + join(cmake_architectures(tree_, shim_.toolchain), ";"),
-            "-DCMAKE_LIBRARY_PATH=" + shim + "/lib/stubs",
-            "-DCUDA_TOOLKIT_ROOT_DIR=" + shim,
-            "-DCUDAToolkit_ROOT=" + shim,
-            "-Dcubench_DIR=" + (data_folder().parent_path() / "cmake/cubench").string()};
   }
 
   std::string run_step(const Strings& words, bool configuring) {
@@ -239,6 +204,7 @@ class ProjectBuild {
     const Finished finished = run_process(command);
     for (const Path& written : {folder_, shim_.folder}) stop_if_disk_is_full(finished, written);
     starved_ = was_starved(finished);
+    may_have_raced_ = benchmark_.cmake.empty() && lacked_a_file(finished);
     const std::string printed =
         shortened(finished.output, 4 * kMebibyte) + shortened(finished.errors, 4 * kMebibyte);
     log_ += "$ " + quote_words(words) + "\n" + without_values_of(shim_.toolchain.spec.pass_env, printed);
@@ -311,14 +277,8 @@ class ProjectBuild {
   Products products_;
   std::string log_;
   bool starved_ = false;
+  bool may_have_raced_ = false;
 };
-
-// Whether the failure may come of a Makefile that does not say all that its rules depend on.
-bool may_be_a_race(const std::vector<Compile>& compiles) {
-  static const Pattern missing("No such file|No rule to make|file not found|cannot find|Could not open");
-  return std::any_of(compiles.begin(), compiles.end(),
-                     [](const Compile& compile) { return missing.found_in(compile.error); });
-}
 
 void add_samples(Build& build, const std::vector<Compile>& compiles) {
   std::map<std::string, const Compile*> again;
@@ -345,16 +305,12 @@ void build_round(const BuildJob& job, size_t benchmark, size_t variant, const Pr
     return attempt.emplace(job, benchmark, variant, tree, home).build(count, first);
   };
   std::vector<Compile> compiles;
-  const auto may_need_one_job = [&] {
-    return attempt->starved() ||
-           (job.run.plan.benchmarks[benchmark].cmake.empty() && may_be_a_race(compiles));
-  };
   admission.run([&] {
     const unsigned usual = jobs;
     compiles = build_with(usual);
-    if (usual > 1 && may_need_one_job()) {
+    if (usual > 1 && attempt->may_need_one_job()) {
       compiles = build_with(1);
-      if (!may_need_one_job()) jobs = 1;
+      if (!attempt->may_need_one_job()) jobs = 1;
     }
     return attempt->starved();
   });

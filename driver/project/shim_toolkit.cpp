@@ -56,7 +56,7 @@ void make_shim_toolkit(const ShimToolkit& shim) {
   if (shim.host_is_compared) write_file(top / "host_is_compared", "");
   for (const char* folder : {"bin", "shims", "calls", "tmp", "lib"}) fs::create_directories(top / folder);
   Strings names = host_compiler_names();
-  names.emplace_back("nvcc");
+  names.emplace_back(kGpuCompilerName);
   for (const std::string& name : names) fs::create_symlink(own_executable(), top / "bin" / name);
   names = named_host_compilers();
   names.emplace_back(kConfineName);

@@ -9,6 +9,9 @@
 
 namespace cubench {
 
+// What a build calls for GPU code. Whichever compiler the variant has answers to it.
+constexpr const char* kGpuCompilerName = "nvcc";
+
 struct ShimToolkit {
   Path folder;
   Toolchain toolchain;

@@ -32,8 +32,8 @@ inline bool is_absent(const Row& row) {
   return is_broken(row) || row.verdict == Verdict::skipped;
 }
 
-// How much an item deserves a reader's attention, from the least to the most.
-enum class Interest { unchanged, minor, changed, broken };
+// How much an item deserves a reader's attention. It is a scale: items are sorted by these numbers.
+enum class Interest { unchanged = 0, minor = 1, changed = 2, broken = 3 };
 
 struct Rank {
   Interest interest = Interest::unchanged;

@@ -1,4 +1,4 @@
-// An interval for the median ratio that stays valid however often it is looked at. docs/method.md derives it.
+// An interval for the median ratio that stays valid however often it is looked at.
 #pragma once
 
 #include <cstddef>
@@ -27,7 +27,11 @@ enum class Change { faster, slower, same, undecided };
 // `same` if the interval lies within ±threshold; `faster` or `slower` if wholly beyond a quarter of that.
 Change classify(const std::optional<Interval>& interval, double threshold);
 
-// A sign test with planned looks: at look j, the interval leaves out the j lowest and j highest ratios.
+// A sign test with planned looks: at look j, the interval leaves out the j lowest and j highest ratios, and
+// is cut to what earlier looks gave. One of its ends misses the true median there for the first time only if
+// exactly j rounds fell on that side, and that chance is binomial whatever the noise's shape. Look j comes at
+// the first round where the chance fits within a share of the risk not yet spent: 0.6 for the first look,
+// then 1/(j+2).
 class SequentialTest {
  public:
   // `risk` is the chance that one comparison's interval ever misses the true median.

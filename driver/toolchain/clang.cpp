@@ -107,9 +107,9 @@ class ClangFamily : public Family {
   [[nodiscard]] Strings caveats(const Toolchain& toolchain, const Flags& flags) const override {
     return clang_flags::caveats(toolchain, flags);
   }
-  [[nodiscard]] FlagComplaints complaints(const std::string& printed, const Flags& flags,
-                                          Language language) const override {
-    return clang_flags::complaints(printed, flags, language);
+  [[nodiscard]] FlagComplaints complaints(const Toolchain& toolchain, const std::string& printed,
+                                          const Flags& flags, Language language) const override {
+    return clang_flags::complaints(toolchain, printed, flags, language);
   }
 
   [[nodiscard]] Strings compile(const Toolchain& toolchain, const CompileRequest& request) const override {

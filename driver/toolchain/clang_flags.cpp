@@ -79,6 +79,26 @@ Strings family_macros(const Toolchain& toolchain, const std::string& arch) {
   return macros;
 }
 
+Strings unknown_options(const std::string& printed) {
+  static const Pattern unknown(R"(error: (?:unknown argument:?|unsupported option) '([^']+)')");
+  Strings options;
+  for (const Strings& match : unknown.find_all(printed)) append_new(options, match[1]);
+  return options;
+}
+
+// Behind -Xarch_host, clang passes over an option that it does not know without a word. So it is asked apart.
+Strings unknown_for_host(const Toolchain& toolchain, const Flags& flags) {
+  Strings options;
+  for (const Flag& flag : flags) {
+    if (flag.is("--compiler-options") && !flag.is_host_level() && !applies_to_both_sides(flag.value))
+      options.push_back(flag.value);
+  }
+  if (options.empty()) return {};
+  Command command{{toolchain.compiler.path, "-###", "-x", "c++", "-c", "/dev/null"}};
+  append(command.words, options);
+  return unknown_options(run_process(command).errors);
+}
+
 }  // namespace
 
 void adapt(Flags& flags) {
@@ -89,7 +109,8 @@ void adapt(Flags& flags) {
   // Under nvcc, -O beats -Xcompiler -O wherever it stands.
   Origin strongest = Origin::defaults;
   for (const Flag& flag : flags) strongest = flag.is("--optimize") ? flag.origin : strongest;
-  std::erase_if(flags, [&](const Flag& flag) { return flag.is_host_level() && flag.origin <= strongest; });
+  std::erase_if(flags,
+                [&](const Flag& flag) { return flag.is_host_level() && !overrides(flag.origin, strongest); });
   // With -dopt, -G leaves the code optimised and adds only lines.
   if (!value_of(flags, "--dopt")) return;
   for (Flag& flag : flags) {
@@ -141,8 +162,8 @@ Strings implied(const Toolchain& toolchain, const CompileRequest& request) {
   return words;
 }
 
-FlagComplaints complaints(const std::string& printed, const Flags& flags, Language language) {
-  static const Pattern unknown(R"(error: (?:unknown argument:?|unsupported option) '([^']+)')");
+FlagComplaints complaints(const Toolchain& toolchain, const std::string& printed, const Flags& flags,
+                          Language language) {
   static const Pattern unused(
       R"(warning: (?:argument unused during compilation:|optimization flag) '([^']+)')");
   // gcc passes over these in a compile too, and the link gets them.
@@ -152,9 +173,10 @@ FlagComplaints complaints(const std::string& printed, const Flags& flags, Langua
                                [&](const Flag& flag) { return is_for_gcc(flag) && text_of(flag) == option; });
   };
   FlagComplaints found;
-  for (const Strings& match : unknown.find_all(printed)) {
-    if (is_gccs(match[1])) append_new(found.unknown, match[1]);
+  for (const std::string& option : unknown_options(printed)) {
+    if (is_gccs(option)) append_new(found.unknown, option);
   }
+  if (language == Language::cuda) found.unused = unknown_for_host(toolchain, flags);
   for (const Strings& match : unused.find_all(printed)) {
     const std::string option = replace_all(replace_all(match[1], "-Xarch_host ", ""), "--param ", "--param=");
     if (for_linker.found_in(option)) continue;

@@ -10,7 +10,8 @@ namespace clang_flags {
 // As in Family.
 void adapt(Flags& flags);
 Strings caveats(const Toolchain& toolchain, const Flags& flags);
-FlagComplaints complaints(const std::string& printed, const Flags& flags, Language language);
+FlagComplaints complaints(const Toolchain& toolchain, const std::string& printed, const Flags& flags,
+                          Language language);
 
 // By toolchains/options.toml. A flag without an equivalent is bad input.
 Strings translated(const Toolchain& toolchain, const Flag& flag);

@@ -66,7 +66,8 @@ class Family {
   virtual void adapt(Flags& flags) const = 0;
   // Where `flags` are not like for like with the other compilers. One that it cannot take is bad input.
   [[nodiscard]] virtual Strings caveats(const Toolchain& toolchain, const Flags& flags) const = 0;
-  [[nodiscard]] virtual FlagComplaints complaints(const std::string& /*printed*/, const Flags& /*flags*/,
+  [[nodiscard]] virtual FlagComplaints complaints(const Toolchain& /*toolchain*/,
+                                                  const std::string& /*printed*/, const Flags& /*flags*/,
                                                   Language /*language*/) const {
     return {};
   }

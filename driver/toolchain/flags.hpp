@@ -23,8 +23,12 @@ struct OptionRule {
   int place = 0;  // below 0: before the other options; above: after them
 };
 
-// From the weakest to the strongest.
 enum class Origin { defaults, benchmark, variant };
+
+// Whether a flag from `one` beats the same flag from `other`.
+constexpr bool overrides(Origin one, Origin other) {
+  return one != other && (one == Origin::variant || other == Origin::defaults);
+}
 
 struct Flag {
   const OptionRule* rule = nullptr;  // null for a file, and for an option that the table lacks

@@ -31,9 +31,9 @@ std::string run_into(Invocation& invocation, const Command& command, const Strin
                     without_values_of(secrets, shortened(finished.output + finished.errors, kLongestLog));
   if (!finished.ok()) {
     invocation.log += "# " + finished.failure + "\n";
-    invocation.error =
+    const std::string line =
         replace_all(without_values_of(secrets, first_error(finished)), scratch.string() + "/", "");
-    if (invocation.error.starts_with('/')) invocation.error = with_tilde(invocation.error);
+    invocation.error = line.starts_with('/') ? with_tilde(line) : line;
   }
   invocation.sample.cpu += finished.cpu;
   invocation.sample.wall += finished.wall;
@@ -105,8 +105,8 @@ Invocation invoke_compiler(const Toolchain& toolchain, const CompileRequest& req
   family.instrument(toolchain, scratch, command);
   if (request.list_inputs) append(command.words, {"-MD", "-MF", (scratch / "deps").string()});
   const FlagComplaints complaints =
-      family.complaints(run_into(invocation, command, words, scratch, toolchain.spec.pass_env), request.flags,
-                        request.language);
+      family.complaints(toolchain, run_into(invocation, command, words, scratch, toolchain.spec.pass_env),
+                        request.flags, request.language);
   if (CompileRequest fewer = request; drop_unknown(complaints, fewer.flags)) {
     invocation = invoke_compiler(toolchain, fewer, scratch, limits);
     append(invocation.ignored_flags, complaints.unknown);
@@ -154,7 +154,7 @@ Invocation invoke_linker(const Toolchain& toolchain, const Flags& flags, const P
     if (!invocation.error.empty()) break;
     const std::string printed = run_into(invocation, command, words, scratch, toolchain.spec.pass_env);
     if (Flags fewer = flags;
-        drop_unknown(family_of(toolchain).complaints(printed, flags, Language::cxx), fewer))
+        drop_unknown(family_of(toolchain).complaints(toolchain, printed, flags, Language::cxx), fewer))
       return invoke_linker(toolchain, fewer, folder, output, scratch, limits);
     if (invocation.link_records.empty())
       invocation.link_records = parse_nvlink_log(printed, toolchain.archs.at(0));

@@ -29,7 +29,8 @@ bool NvccFamily::recognise(const std::string& banner, Tool& tool) const {
 void NvccFamily::adapt(Flags& flags) const {
   const auto host_level = std::find_if(flags.rbegin(), flags.rend(), std::mem_fn(&Flag::is_host_level));
   const Origin strongest = host_level != flags.rend() ? host_level->origin : Origin::defaults;
-  std::erase_if(flags, [&](const Flag& flag) { return flag.is("--optimize") && flag.origin < strongest; });
+  std::erase_if(flags,
+                [&](const Flag& flag) { return flag.is("--optimize") && overrides(strongest, flag.origin); });
 }
 
 Strings NvccFamily::compile(const Toolchain& toolchain, const CompileRequest& request) const {

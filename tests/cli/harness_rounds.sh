@@ -46,6 +46,8 @@ measure_with no_cupti 0 --threshold 1%
 lacks out/trials.jsonl cupti
 measure_with intruder 0 && verdicts "same same same"
 json '.notes | any(test("set aside: another process used the GPU"))'
+measure_with hidden 0 # from NVML's list, as in a container
+json '.notes | any(test("set aside: another process used the GPU"))'
 
 measure_with none 0 --filter 'first/*'
 FAKE_SERIAL=1 exits 2 cubench measure out --filter '*'
@@ -65,4 +67,13 @@ FAKE_INIT=803 troubled "reboot"
 FAKE_CUDA=11080 troubled "the driver is too old for CUDA $(toolkit_version)"
 FAKE_ARCH=80 troubled "build with --arch sm_80"
 echo 1 90 1980 0 >state && troubled "is busy"
+echo 0 90 1980 0 >state && troubled "is busy"
 echo 1 0 1980 0 >state && exits 0 cubench measure out
+
+# One benchmark's fall back to events leaves the next one its CUPTI.
+scenario fallback
+cp -r "$work/project" .
+printf '[[benchmark]]\nname = "%s"\nmake = "project"\nenv = { MODE = "%s" }\n' without no_cupti with none >cubench.toml
+sed -i 's/^int main/__attribute__((weak)) &/; s/^ int main/__attribute__((weak))&/' project/main.cu
+exits 0 cubench run -t a=nvcc --compile-rounds 1 -o run --format json
+json '.timers | sort == ["cupti", "events"]'

@@ -92,3 +92,16 @@ needs_toolchain() { cubench build "$repo/toolchains/probe.cu" -t "$1" --dry-run 
 toolkit_version() { "$(newest_nvcc)" --version | sed -nE 's/.*release ([0-9.]+),.*/\1/p'; }
 
 needs_gpu() { cubench doctor 2>/dev/null | grep -E '^ok +GPU' >/dev/null || skip "no GPU"; }
+
+# scripted SCRIPT [TOML LINES]: writes a cubench.toml whose variants a and b run the shell script, with $SIDE
+# set to their name.
+scripted() {
+  printf '%s\n' "$1" >script.sh
+  cat >main.c <<'END'
+#include <unistd.h>
+int main(void) { return execl("/bin/sh", "sh", "script.sh", (char*)0); }
+END
+  printf 'arch = "sm_90"\ncompile_rounds = 1\n' >cubench.toml
+  printf '[[variant]]\nname = "%s"\ntoolchain = "nvcc"\nenv = { SIDE = "%s" }\n' a a b b >>cubench.toml
+  printf '[[benchmark]]\nsources = "main.c"\ninputs = "script.sh"\ngpu = false\n%s\n' "${2:-}" >>cubench.toml
+}

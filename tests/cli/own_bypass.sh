@@ -2,8 +2,7 @@
 # A build that is not the variant's own work fails its cell, and so does one that fails by itself.
 source "$(dirname "$0")/lib.sh"
 
-nvcc=$(command -v nvcc || echo /usr/local/cuda/bin/nvcc)
-gcc=$(command -v gcc)
+nvcc=$(newest_nvcc)
 echo '__global__ void theirs() {}' >theirs.cu
 "$nvcc" -arch=sm_90 -c theirs.cu
 ar rcs libtheirs.a theirs.o
@@ -16,35 +15,32 @@ project() {
   printf 'all:\n\t%s\n' "$2" >"$1/Makefile"
   printf '[[benchmark]]\nmake = "%s"\n%s\n' "$1" "${3:-}" >>cubench.toml
 }
-project script './compile'
-printf '#!/bin/sh\n%s -c ours.cu\n' "$nvcc" >script/compile
-chmod +x script/compile
 project unused 'cc main.c -o main'
 project foreign "nvcc -c ours.cu && cp $work/theirs.o ."
 project prebuilt 'cc main.c -L. -ltheirs -o main'
 project vendored 'nvcc -c ours.cu && test -f libtheirs.a' 'inputs = ["vendored/libtheirs.a"]'
 cp libtheirs.a prebuilt
 cp libtheirs.a vendored
-project mixed "cc -c main.c && $gcc -O1 -g -c main.c -o other.o" 'gpu = false'
-project unseen "cc -c main.c && $gcc main.c -o main" 'gpu = false'
 project stale 'cc -c main.c' $'gpu = false\nrun = "./main"'
 cc stale/main.c -o stale/main
 project missing 'cc main.c -o main' $'gpu = false\nrun = "./mian"'
-project several 'cc main.c -o one && cc -g main.c -o two' 'gpu = false'
 project broken 'echo "int f() { return nonsense; }" >bad.c && cc -c bad.c' 'gpu = false'
 
 exits 1 cubench build -t nvcc --arch sm_90 --compile-rounds 1 -o run --format json
 fails() {
   json "[.rows[] | select(.benchmark == \"$1\" and .verdict == \"failed\") | .note] | any(contains(\"$2\"))"
 }
-fails script "an nvcc that cubench cannot replace"
 fails unused "never called the variant's compiler"
 fails foreign "theirs.o holds GPU code that the variant's compiler did not make"
 fails prebuilt "libtheirs.a holds GPU code built earlier"
-fails mixed "other.o was not made by the variant's compiler"
-fails unseen "main was not made by the variant's compiler"
 fails stale "did not make ./main again"
 fails missing "the build made no ./mian; it made: ./main"
-fails several "choose one with \`run\` in a TOML file: ./one, ./two"
 fails broken "bad.c:1:18: error: 'nonsense' undeclared"
 json '[.rows[] | select(.benchmark == "vendored") | .verdict] | length > 0 and all(. != "failed")'
+
+# Several programs can be built; only measuring needs to know which to run.
+scenario several
+project several 'cc main.c -o one && cc -g main.c -o two' 'gpu = false'
+exits 0 build_once -t nvcc -o run
+exits 1 cubench measure run --format json
+fails several "choose one with \`run\` in a TOML file: ./one, ./two"

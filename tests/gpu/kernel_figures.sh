@@ -28,3 +28,18 @@ exits 0 cubench build k.cu -t 0=nvcc -t '1=nvcc -rdc=true' --compile-rounds 1 -o
 for variant in 0 1; do
   json "[row((\"registers\", \"stack\", \"shared\", \"occupancy\"); \"^caller\"; \"$variant\").value] == $(out/bin/0000-00$variant/program)"
 done
+
+# Named barriers limit the blocks of a multiprocessor too.
+scenario barriers
+sed '/^int main/d' "$fixtures/kernels/named_barriers.cu" >k.cu
+cat >>k.cu <<'CUDA'
+#include <cstdio>
+int main() {
+  int blocks = 0, most = 0;
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, nb, 128, 0);
+  cudaDeviceGetAttribute(&most, cudaDevAttrMaxThreadsPerMultiProcessor, 0);
+  std::printf("%d / %d\n", 128 * blocks, most);
+}
+CUDA
+exits 0 cubench build k.cu -t a=nvcc --compile-rounds 1 -o out --format json
+json "row(\"occupancy\"; \"^nb\"; \"a\").value == $(out/bin/0000-000/program)"

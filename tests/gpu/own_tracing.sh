@@ -50,3 +50,19 @@ few=$(peak 200000)
 many=$(peak 2000000)
 echo "peak memory: $few KiB for 200,000 launches, $many KiB for 2,000,000"
 ((many < few + 16384)) || fail "memory grows with the launches"
+
+# A program's own timing comes from a process that is not traced, and its kernels from one that is.
+scenario own-timing
+cat >k.cu <<'CUDA'
+#include <cstdio>
+#include <cstdlib>
+__global__ void k() {}
+int main() {
+  k<<<1, 1>>>();
+  std::printf("took %d.000 ms\n", std::getenv("CUDA_INJECTION64_PATH") != nullptr ? 2 : 1);
+  return cudaDeviceSynchronize();
+}
+CUDA
+printf '[[benchmark]]\nsources = "k.cu"\ntime = "took (.*) (ms)"\n' >cubench.toml
+exits 0 cubench run -t a=nvcc --compile-rounds 1 --format json
+json 'row("time"; "^time"; "a").value == 0.001 and row("launches"; "^k"; "a").value == 1'
