@@ -43,6 +43,9 @@ class LineReader {
       if (token.is_among(kPassWords) || token.is_among(kCheckedWords) || token.is_among(kFineWords))
         read_success(i);
       if (token.is_among(kFailureWords)) read_failure(i);
+      if (const std::optional<int> value = value_after(i);
+          value && at(*value).is_number() && token.is_among(" rmse mse mae "))
+        add(Kind::error_size, token.lower, false, std::abs(at(*value).value));
     }
     if (statements_.size() == known) read_unknown_outcome();
   }

@@ -8,7 +8,7 @@ namespace {
 
 std::string stack_text(const Cause& cause) {
   const bool grew = cause.after > cause.before;
-  const std::string figures = formatted("stack {:.0f} → {:.0f} B", cause.before, cause.after);
+  std::string figures = formatted("stack {:.0f} → {:.0f} B", cause.before, cause.after);
   const char* is = grew ? "is" : "is no longer";
   switch (cause.kind) {
     case Cause::Kind::stack_for_struct_copy:

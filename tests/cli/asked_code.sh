@@ -16,7 +16,8 @@ add_executable(k k.cu)
 END
 printf '[[benchmark]]\n%s\n' 'make = "make"' 'cmake = "cmake"' $'sources = "k.cu"\nflags = "-arch=sm_90a"' >cubench.toml
 exits 0 build_once -t nvcc -t clang-22 -o run
-[[ $(find run/code -name '*.ptx' | wc -l) -gt 0 && -z $(grep -rL --include='*.ptx' wgmma run/code) ]] || fail "a fallback was built"
+[[ $(find run/code -name '*.ptx' | wc -l) -gt 0 ]] || fail "no PTX was kept"
+for file in run/code/*.ptx; do holds "$file" wgmma; done
 json '[.sources[].flags | any(test("90a"))] == [range(6) | true]'
 
 # Each macro that nvcc defines for device code has the same value under clang, but for those that say "nvcc".
@@ -73,7 +74,7 @@ app:
 	env; $(newest_nvcc) main.cu 1.o 2.o 3.o 4.o -o app
 END
 exits 0 build_once . -t 'nvcc -DTILE=8' -o "$work/host-run"
-[[ $("$work"/host-run/bin/*/host-compilers/app) == '8 8 8 8' ]] || fail "the variant's macro missed a file"
+[[ $("$work"/host-run/bin/0000-000/host-compilers/app) == '8 8 8 8' ]] || fail "the variant's macro missed a file"
 
 scenario run-script
 mkdir p

@@ -9,6 +9,7 @@ refuses() {
   [[ ! -e results ]] || fail "it made a run folder"
 }
 
+scenario refusals k.cu
 refuses "did you mean nvcc?" build k.cu -t nvc
 refuses "cubench toolchains install nvcc-11.1" build k.cu -t nvcc-11.1
 refuses "nvcc uses its own toolkit" build k.cu -t nvcc+cuda-13.0
@@ -38,6 +39,7 @@ refuses "past the limit of 100000 builds" run wide.toml
 # shellcheck disable=SC2016 # nvcc's shell must never see it
 cp k.cu '$(touch hacked).cu' && refuses "rename it" build '$(touch hacked).cu'
 
+scenario occupied k.cu
 exits 0 build_once k.cu -t nvcc -o out
 before=$(cksum out/*.json)
 refuses "already holds a run" build k.cu -t nvcc --arch sm_90 --compile-rounds 1 -o out
@@ -47,6 +49,7 @@ refuses "not an empty folder" build k.cu -t nvcc -o notes
 holds notes/cubench mine
 
 # A variant that does not build is a row, and the others go on.
+scenario one-variant-fails k.cu
 printf '#ifdef BREAK\n#error planted\n#endif\n' >>k.cu
 exits 1 build_once k.cu -t good=nvcc -t 'bad=nvcc -DBREAK'
 json 'row("cpu_time"; "k.cu"; "bad") | .verdict == "failed" and (.note | test("k.cu:3.*planted"))'

@@ -27,12 +27,15 @@ int main() { caller<<<1, 1>>>(nullptr, 0); sharer<<<1, 1>>>(nullptr); }
 CUDA
 
 cat heavy.cu main.cu | sed '$d' >one.cu
+
+scenario unlinked one.cu
 exits 1 build_once one.cu -t a=nvcc -t 'b=nvcc -maxrregcount=32' -t 'c=nvcc -rdc=true -maxrregcount=32' --fail-on 'spill_stores>0'
 json '[row("spill_stores"; ("^caller", "^sharer"); ("a", "b", "c")).value > 0] | map(select(.)) | length == 2'
 json 'row("spill_stores"; "^caller"; "b").value > 0 and row("occupancy"; "^caller"; "c").value == null'
 json '.warnings | any(test("under c: no one device link holds caller, sharer"))'
 json 'row("registers"; "^caller"; "c").value == null and row("registers"; "^sharer"; "c").value > 0'
 
+scenario linked heavy.cu main.cu
 mkdir project && cp heavy.cu main.cu project/
 printf 'main: heavy.cu main.cu\n\tnvcc -dc heavy.cu main.cu\n\tnvcc heavy.o main.o -o main\n' >project/Makefile
 printf '[[benchmark]]\nsources = ["heavy.cu", "main.cu"]\nseparable = true\n' >cubench.toml
@@ -53,6 +56,8 @@ exits 0 build_once project -t a=nvcc -t b=clang-22
 linked_figures
 
 # Of two programs whose functions have one name, neither lends the other its figures.
+scenario namesakes
+mkdir project && cp "$work"/{heavy,main}.cu project/
 echo '__device__ __noinline__ float heavy(float* p, int n) { return p[n]; }' >project/light.cu
 printf 'all:\n\tnvcc -dc *.cu\n\tnvcc light.o main.o -o light\n\tnvcc heavy.o main.o -o main\n' >project/Makefile
 printf '[[benchmark]]\nmake = "project"\nrun = "./main"\n' >two.toml
@@ -60,6 +65,7 @@ exits 0 build_once two.toml -t a=nvcc
 json 'row("registers"; "^caller"; "a").value == null and (.warnings | any(test("namesakes")))'
 
 # A pointer leads only to functions whose address is taken, and ptxas's helpers count wherever it puts them.
+scenario pointers heavy.cu
 cat heavy.cu - >pointer.cu <<'CUDA'
 __device__ float half_of(float x) { return x * FACTOR; }
 __device__ float same(float x) { return x; }
@@ -75,6 +81,7 @@ exits 0 cubench report --format md --section code
 holds stdout "a function that it calls differs"
 
 # Version 0.1.0 counted a kernel without its callees, so its runs cannot say what changed in one that has any.
+scenario old-run one.cu
 exits 0 build_once one.cu -t a=nvcc -o new
 cp -r new old && jq '.cubench_version = "0.1.0"' new/plan.json >old/plan.json
 exits 0 cubench compare old new --format json

@@ -5,7 +5,8 @@ source "$(dirname "$0")/lib.sh"
 needs_toolchain clang-22
 export CUDA_VISIBLE_DEVICES=
 
-exits 0 cubench run "$fixtures"/kernels/*.cu -t a=nvcc -t b=clang-22 --arch sm_90 --compile-rounds 1 -o out --format json
+scenario known
+exits 0 cubench run "$fixtures"/kernels/{byval,sqrt,unroll,vector}_*.cu -t a=nvcc -t b=clang-22 --arch sm_90 --compile-rounds 1 -o out --format json
 json 'row("stack"; "^grade_value"; "a").value == 0 and row("stack"; "^grade_value"; "b").value == 544'
 json 'row("code"; "^grade_value"; "b").note | test("struct passed by value")'
 json 'row("code"; "^moments_plain"; "b").note | test("stack 0 → 64 B: a loop is not unrolled")'
@@ -19,12 +20,14 @@ json '[.rows[] | select(.section == "runtime" or .item == "(link)")] == []'
 exits 1 cubench report out --fail-on 'stack>0'
 holds stdout "544 B"
 
+scenario raw-defaults
 exits 0 build_once "$fixtures/kernels/sqrt_default_precision.cu" -t a=nvcc -t 'b=clang-22 -O3' --raw-defaults
 json 'row("code"; "^root_libm"; "b").note == "sqrt is approximate"'
 json 'row("code"; "^root_rounded"; "b").note | test("sqrt") | not'
 json '.warnings | any(test("sqrtf is approximate"))'
 
 # Kernels pair up whatever their linkage, for each architecture, and with separable compilation.
+scenario pairing
 cat >names.cu <<'CUDA'
 static __global__ void hidden(int* x) { *x = 1; }
 namespace { __global__ void unnamed(int* x) { *x = 2; } }

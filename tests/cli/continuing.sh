@@ -21,6 +21,7 @@ gpu = false
 time = 'took (\S+) (ms)'
 END
 
+scenario unfinished project timed.cpp data cubench.toml
 # A report that cannot be printed leaves the run unfinished.
 unfinished() { exits 3 bash -c 'cubench run -t nvcc --arch sm_90 --compile-rounds 1 -o out >/dev/full'; }
 unfinished
@@ -41,6 +42,8 @@ exits 2 cubench run -t nvcc --arch sm_90 --compile-rounds 1 -o out
 holds stderr "already holds a run"
 
 # Of the environment, the run records what is known to change run time, and holds to it.
+scenario environment project timed.cpp data cubench.toml
+exits 0 build_once -t nvcc -o out
 OMP_NUM_THREADS=3 NCCL_SECRET=hunter2 exits 0 cubench measure out --restart
 holds stdout "OMP_NUM_THREADS=3"
 lacks out/trials.jsonl hunter2
@@ -53,6 +56,7 @@ exits 2 cubench measure tampered --restart
 holds stderr "tool has changed since it was built"
 
 # A program that was skipped for want of a library runs once the library is there.
+scenario missing-library
 mkdir lib
 echo 'char large[40000000] = {1};' | cc -shared -fPIC -x c - -o lib/liblarge.so
 echo 'extern char large[]; int main(void) { return !large[0]; }' >needs.c

@@ -12,9 +12,6 @@ cp "$fixtures/fake_harness.sh" project/
 printf 'main: main.cu\n\tnvcc main.cu -o main\n' >project/Makefile
 printf '[[benchmark]]\nmake = "project"\ntimeout = "5s"\n' >cubench.toml
 exits 0 build_once -t a=nvcc -t b=nvcc -o out
-sed -i 's/__attribute__((weak))//' project/main.cu
-exits 0 build_once -t nvcc -o own-main
-cp own-main/builds.json stdout && json '.[0].kind == "plain"'
 CUDA_VISIBLE_DEVICES='' exits 3 cubench measure out
 holds stdout "Run time was not measured"
 grep -qE 'no NVIDIA driver|no GPU is visible' stderr || fail "no cause"
@@ -71,9 +68,12 @@ echo 0 90 1980 0 >state && troubled "is busy"
 echo 1 0 1980 0 >state && exits 0 cubench measure out
 
 # One benchmark's fall back to events leaves the next one its CUPTI.
-scenario fallback
-cp -r "$work/project" .
+scenario fallback project
 printf '[[benchmark]]\nname = "%s"\nmake = "project"\nenv = { MODE = "%s" }\n' without no_cupti with none >cubench.toml
-sed -i 's/^int main/__attribute__((weak)) &/; s/^ int main/__attribute__((weak))&/' project/main.cu
 exits 0 cubench run -t a=nvcc --compile-rounds 1 -o run --format json
 json '.timers | sort == ["cupti", "events"]'
+
+scenario own-main project cubench.toml
+sed -i 's/__attribute__((weak))//' project/main.cu
+exits 0 build_once -t nvcc -o run
+cp run/builds.json stdout && json '.[0].kind == "plain"'

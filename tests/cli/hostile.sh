@@ -6,8 +6,8 @@ source "$(dirname "$0")/lib.sh"
 cat >misbehave <<END
 #!/bin/bash
 case \${MODE:-} in
-  hang) trap '' TERM; sleep 600 & echo \$! >>"$work/children"; wait ;;
-  daemon) (setsid sh -c 'echo \$\$ >>"$work/children"; exec sleep 600' &); sleep 0.2 ;;
+  hang) trap '' TERM; sleep 600 & echo \$! >>"\$CHILDREN"; wait ;;
+  daemon) (setsid sh -c 'echo \$\$ >>"\$CHILDREN"; exec sleep 600' &); sleep 0.2 ;;
   flood) exec yes ;;
   bytes) printf 'error: bad \377 byte\n' >&2; exit 1 ;;
   memory) head -c 1500M /dev/zero | sort -S 2G | sleep 600 ;;
@@ -23,7 +23,7 @@ cp "$fixtures/timed.cpp" .
 variants() {
   local mode
   for mode in "${@:2}"; do
-    printf '[[variant]]\nname = "%s"\ntoolchain = "%s"\nenv = { MODE = "%s" }\n' "$mode" "$1" "$mode"
+    printf '[[variant]]\nname = "%s"\ntoolchain = "%s"\nenv = { MODE = "%s", CHILDREN = "%s" }\n' "$mode" "$1" "$mode" "$PWD/children"
   done
   printf '[[benchmark]]\nsources = "timed.cpp"\ngpu = false\ntime = "took ([0-9.]+) (ms)"\n'
 }
@@ -35,22 +35,24 @@ causes() {
   none_lives children
 }
 
+scenario compilers odd-nvcc timed.cpp
 { variants ./odd-nvcc none hang daemon flood bytes crash && echo 'build_timeout = "20s"'; } >cubench.toml
 exits 1 cubench run --arch sm_90 --compile-rounds 1 -j 3 --format json
 causes cpu_time timed.cpp
 
+scenario programs timed.cpp
 { variants nvcc none hang daemon flood bytes memory crash && printf 'launcher = "%s/misbehave"\ntimeout = "5s"\nmemory_gb = 0.1\n' "$work"; } >cubench.toml
 exits 1 cubench run --arch sm_90 --compile-rounds 1 --format json
 causes time '^time'
 json 'row("time"; "^time"; "memory").note == "used more than 95 MiB of memory"'
 
 # Ctrl-C in a build prints the compiles that every variant has finished; kill -9 leaves nothing either.
-rm -r results cubench.toml children
+scenario interrupted odd-nvcc timed.cpp
 echo '__global__ void done_first() {}' >k.cu
 mkdir tmp
 stuck_build() {
   : >children
-  TMPDIR=$work/tmp cubench build cubench.toml --arch sm_90 --compile-rounds 1 -j 1 --format "${1:-json}" >stdout 2>stderr &
+  TMPDIR=$PWD/tmp cubench build cubench.toml --arch sm_90 --compile-rounds 1 -j 1 --format "${1:-json}" >stdout 2>stderr &
   until [[ -s children ]]; do sleep 0.05; done
 }
 { echo '[[benchmark]]' && echo 'sources = "k.cu"' && variants ./odd-nvcc none hang; } >cubench.toml

@@ -7,9 +7,8 @@ printf '[[benchmark]]\nsources = "timed.cpp"\ngpu = false\ntime = "took ([0-9.]+
 command=(cubench run --arch sm_90 --compile-rounds 1 --format json -t a=nvcc -t 'b=nvcc -DSCALE=2')
 export TMPDIR=$work/tmp MY_TOKEN=hunter2
 mkdir tmp
-exits 0 "${command[@]}" -o whole
-! grep -rq hunter2 whole || fail "the run folder holds the environment"
 
+scenario killed timed.cpp cubench.toml
 RANDOM=1
 whole_lines() { [[ ! -e out/trials.jsonl ]] || head -n "$(wc -l <out/trials.jsonl)" out/trials.jsonl; }
 for ((kills = 0; kills < 100;)); do
@@ -28,19 +27,20 @@ for ((kills = 0; kills < 100;)); do
 done
 exits 0 "${command[@]}" -o out
 json 'row("time"; "^time"; "b").verdict == "slower"'
-eventually rmdir tmp
-mkdir tmp
+eventually rmdir "$TMPDIR"
+mkdir "$TMPDIR"
 
 # Ctrl-C prints what is known and leaves no one behind. The fifth trial hangs.
+scenario interrupted timed.cpp cubench.toml
 cat >launch <<EOF
 #!/bin/sh
 sleep 600 &
-echo \$! >>"$work/children"
-[ "\$(wc -l <"$work/children")" != 5 ] || wait
+echo \$! >>"$PWD/children"
+[ "\$(wc -l <"$PWD/children")" != 5 ] || wait
 exec "\$@"
 EOF
 chmod +x launch
-echo "launcher = '$work/launch'" >>cubench.toml
+echo "launcher = '$PWD/launch'" >>cubench.toml
 set -m # a background job of a script would ignore SIGINT
 "${command[@]}" -o stopped >stdout 2>stderr &
 until [[ -e children && $(wc -l <children) == 5 ]]; do sleep 0.05; done
@@ -57,6 +57,9 @@ holds stderr "earlier trials are now in"
 json 'row("time"; "^time"; "a").value < 0.011'
 
 # A write that is cut short in the middle of a trial; shortage.sh fills a real disk.
+scenario cannot-write timed.cpp cubench.toml
+exits 0 "${command[@]}" -o whole
+! grep -rq hunter2 whole || fail "the run folder holds the environment"
 (ulimit -f 2 && exits 3 cubench measure whole --restart --section code)
 holds stderr "cannot write"
 exits 0 cubench measure whole --format json
@@ -64,7 +67,7 @@ json 'row("time"; "^time"; "b").verdict == "slower"'
 
 as_user=()
 [[ $EUID != 0 ]] || as_user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-chmod a+rx "$work" && chmod -R a+rX,a-w whole
+chmod a+rx "$work" . && chmod -R a+rX,a-w whole
 exits 0 "${as_user[@]}" whole/cubench report whole
 exits 3 "${as_user[@]}" whole/cubench measure whole --restart
 holds stderr "Permission denied"

@@ -60,9 +60,10 @@ json() {
     )] | length > 0 and all" stdout) == true ]] || fail "not true: $1"
 }
 
-# scenario NAME: what follows runs in an empty folder of its own.
+# scenario NAME [FILE...]: what follows runs in a folder of its own, with copies of those files of the test's.
 scenario() {
   mkdir "$work/$1"
+  [[ $# == 1 ]] || (cd "$work" && cp -r "${@:2}" "$1")
   cd "$work/$1"
 }
 

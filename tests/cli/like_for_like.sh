@@ -15,6 +15,8 @@ __global__ void fused(float* p) { p[0] = p[1] * p[2] + p[3]; }
 #error the host code is optimised
 #endif
 CUDA
+
+scenario same-code k.cu
 # same_code FLAGS: as a benchmark's flags.
 same_code() {
   printf '[[benchmark]]\nsources = "k.cu"\nflags = "%s"\n' "$1" >cubench.toml
@@ -27,6 +29,7 @@ same_code '--fmad=false -DHOST_PLAIN -Xcompiler -O0'
 same_code '-forward-unknown-to-host-compiler -ffp-contract=off -ffast-math'
 json '.warnings == []'
 
+scenario precedence k.cu
 # last_flags FLAGS VARIANT: the end of its command.
 last_flags() {
   printf '[[benchmark]]\nsources = "k.cu"\nflags = "%s"\n' "$1" >cubench.toml
@@ -38,18 +41,22 @@ last_flags '-O3' 'nvcc -Xcompiler -O1' && lacks stdout -O3
 mkdir -p own/cub && last_flags '-isystem own' nvcc && holds stdout "-I own"
 
 # A tool's own options file is no part of nvcc's flags, and is an input.
+scenario options-file k.cu
 for level in 3 0; do
   echo "-O$level" >ptxas.txt
   exits 0 build_once k.cu -t a=nvcc -t 'b=nvcc -Xptxas --options-file=ptxas.txt'
   json "(row(\"code\"; \"^divide\"; \"b\").verdict == \"identical\") == ($level == 3)"
 done
 
-mkdir project && cp k.cu project/
+scenario appended-flags
+mkdir project && cp "$work/k.cu" project/
 printf 'export NVCC_APPEND_FLAGS = --use_fast_math\nk.o: k.cu\n\tnvcc -c k.cu\n' >project/Makefile
 exits 0 build_once project -t a=nvcc -t b=clang-22
 json '[row("instructions"; "^divide"; ("a", "b")).value < 20] == [true, true]'
 
 # Link-time optimisation, as CMake asks for it, for each architecture.
+scenario link-time
+mkdir project && cp "$work/k.cu" project/
 echo 'int main() { divide<<<1, 1>>>(nullptr); }' >>project/k.cu
 printf 'k: k.cu\n\tnvcc -dc --generate-code=arch=compute_90,code=[lto_90] k.cu\n\tnvcc -dlto k.o -o k\n' >project/Makefile
 printf '[[benchmark]]\nsources = "project/k.cu"\nflags = "-dlto"\n[[benchmark]]\nmake = "project"\n' >cubench.toml

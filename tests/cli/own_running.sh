@@ -54,7 +54,8 @@ cell given '.[0].value > 0'
 json '.unchecked == ["status", "timed"]'
 
 # A budget that affords few rounds holds, and the estimates are shown. The run lies inside the project.
-rm cubench.toml
+scenario inside
+mkdir tool && cp "$work"/tool/{tool.c,second.c,Makefile} tool/
 benchmark long 'sleep 0.5'
 mv cubench.toml tool
 sed -i 's/make = "tool"/make = "."/' tool/cubench.toml
@@ -66,6 +67,7 @@ exits 0 cubench measure tool/run --budget 3.9s --format json
 cell long '.[0] | .verdict == "undecided" and .value >= 0.5 and .ratio > 0'
 
 # Google Benchmark's names hold what its filter would read as a pattern.
+scenario google-benchmark
 cat >cases.cpp <<'END'
 #include <benchmark/benchmark.h>
 #include <random>
@@ -89,6 +91,7 @@ cell cases '.[1] | .verdict == "failed" and .note == "no luck"'
 cell cases '.[3] | (.item | endswith(" #2")) and .value > 0'
 
 # A main may come from an object among the flags, as NVBench's does.
+scenario main-in-object
 echo 'int work(void); int main(void) { return work(); }' | cc -x c -c - -o entry.o
 echo 'int work(void) { return 0; }' >work.c
 printf '[[benchmark]]\nsources = "work.c"\nflags = "entry.o"\ngpu = false\n' >cubench.toml

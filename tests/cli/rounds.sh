@@ -6,8 +6,9 @@ cp "$fixtures/timed.cpp" .
 config() { printf '[[benchmark]]\nsources = "timed.cpp"\ngpu = false\ntime = "took (-?[0-9.]+) (ms)"\nargs = [%s]\n' "$1" >cubench.toml; }
 run() { cubench run --arch sm_90 --compile-rounds 1 --format json -t a=nvcc "$@"; }
 trials() { jq -s '[.[].trial | select(.)]' "$1/trials.jsonl" >stdout; }
-config 0
 
+scenario verdicts timed.cpp
+config 0
 exits 1 run -t b=nvcc -t 'c=nvcc -DSCALE=1.02' -t 'd=nvcc -DSCALE=0.5' -t 'e=nvcc -DSCALE=-1' -o out
 json '[row("time"; "^time"; ("b", "c", "d", "e")).verdict] == ["same", "slower", "faster", "wrong"]'
 json 'row("time"; "^time"; "c") | .low < .ratio and .ratio < .high and .low > 1.015 and .high < 1.025'
@@ -27,11 +28,14 @@ exits 1 cubench measure out --restart --seed 2
 ! jq -c '.trial.variant' out/trials.jsonl | cmp -s - order || fail "another seed gave the same order"
 
 # A rule keeps the case in until it is decided.
+scenario rules timed.cpp
+config 0
 exits 1 run -t 'c=nvcc -DSCALE=1.02' --fail-on 'time>1.95%' --budget 60s
 json '.gates[0].outcome == "tripped"'
 exits 0 run -t 'c=nvcc -DSCALE=1.02' --fail-on 'time>3%'
 
 # A budget that affords a few rounds gives estimates; one that affords none is no pass.
+scenario budget timed.cpp
 config 500
 exits 0 run -t 'c=nvcc -DSCALE=2' --budget 4s -o short
 json 'row("time"; "^time"; "c") | .verdict == "undecided" and .ratio > 1.9 and (.note | test("more rounds"))'

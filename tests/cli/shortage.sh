@@ -28,19 +28,21 @@ done
 json '[.rows[] | select(.metric == "time") | .value > 0] == [true, true]'
 
 # A source that only speaks of a full disk is its own fault.
+scenario talker
 mkdir talker && echo 'int f() { return puts("a: No space left on device"; }' >talker/f.c
 printf 'f.o: f.c\n' >talker/Makefile
 exits 1 build_once talker -t nvcc
 
 # memory MIB: what cubench finds available from now on. The file is written over, never emptied.
 memory() { printf 'MemAvailable: %12d kB\n' $(($1 * 1024)) 1<>"$work/meminfo"; }
+scenario memory k.cu project
 memory 1000
-mount --bind meminfo /proc/meminfo
+mount --bind "$work/meminfo" /proc/meminfo
 cat >hungry-nvcc <<END
 #!/bin/bash
 [[ \$* == *" -c k.cu"* || \$* == *" k.cu -o"* ]] || exec nvcc "\$@"
 exec 9>>"$work/turn"
-flock --nonblock 9 || { echo >>"$work/crowded"; kill -KILL \$\$; } # as the kernel would, with room for one
+flock --nonblock 9 || { echo >>"$PWD/crowded"; kill -KILL \$\$; } # as the kernel would, with room for one
 [[ \$* != *HOG* ]] || head -c 1500M /dev/zero | sort -S 2G | sleep 600
 sleep 0.5
 nvcc "\$@"

@@ -30,7 +30,7 @@ age
 exits 0 build_once -t nvcc -o first
 printf 2 >blob
 exits 0 build_once -t nvcc -o second
-[[ $(second/bin/*/program) == 2 ]] || fail "the old file is still in the program"
+[[ $(second/bin/0000-000/program) == 2 ]] || fail "the old file is still in the program"
 
 scenario remote-branch
 git init -qb main suite

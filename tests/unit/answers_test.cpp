@@ -56,6 +56,7 @@ TEST(Statements, GainingOneOfFailureOrANanIsWrong) {
                             {"took 3 ms, norm=2.0", "took 3 ms, norm=inf"},
                             {"max 2 min 1", "max NaN min 1"},
                             {"1 2 3", "1 nan 3"},
+                            {"RMSE: 0.000001", "RMSE: 0.731"},
                             {"Max error: 0.000000", "Max error: 2.000000"}}) {
     EXPECT_NE(worse(baseline, variant), "") << baseline << " / " << variant;
   }
