@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 
 #include "base/error.hpp"
 
@@ -31,7 +32,8 @@ int act_as_meter(Strings arguments) {
   int status = 0;
   rusage usage{};
   while (wait4(tool, &status, 0, &usage) < 0 && errno == EINTR) continue;
-  write_file(arguments[0], std::to_string(usage.ru_maxrss * 1024));
+  // Not write_file, which would make the folder again if cubench was killed and its janitor has been.
+  std::ofstream(arguments[0]) << usage.ru_maxrss * 1024;
   if (WIFSIGNALED(status)) {
     const rlimit no_core{0, 0};
     setrlimit(RLIMIT_CORE, &no_core);
