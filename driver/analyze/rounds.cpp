@@ -178,7 +178,7 @@ Strings idle_filters(const Run& run) {
     const std::optional<ListedCases> cases =
         lists_cases(run, b) ? listed_by_builds(run, b) : named_by_trials(trials[b]);
     const bool has_error = any_build(run, b, [](const Build& build) { return !build.error.empty(); });
-    if (!cases && (is_runnable(run, b) || has_error)) return {};
+    if (!cases && (wants_measuring(run, b) || has_error)) return {};
     std::erase_if(idle, [&](const std::string& filter) {
       const std::string& name = run.plan.benchmarks[b].name;
       return cases ? !selected_by(filter, name, *cases).empty() : glob_matches(filter, name);
@@ -257,8 +257,18 @@ bool is_runnable(const Run& run, size_t benchmark) {
 }
 
 bool wants_measuring(const Run& run, size_t benchmark) {
-  return is_runnable(run, benchmark) &&
-         (!lists_cases(run, benchmark) || !selected_cases(run, benchmark).empty());
+  if (!is_runnable(run, benchmark)) return false;
+  if (lists_cases(run, benchmark)) return !selected_cases(run, benchmark).empty();
+  // Its cases are known only once it has run, so any filter may mean one, unless it names another benchmark.
+  const std::string& name = run.plan.benchmarks[benchmark].name;
+  const auto is_for_another = [&](const std::string& filter) {
+    const auto names = [&](const std::string& some) {
+      return filter == some || filter.starts_with(some + "/");
+    };
+    return !names(name) && std::ranges::any_of(run.plan.benchmarks, names, &Benchmark::name);
+  };
+  const Strings& filters = run.plan.settings.filters;
+  return filters.empty() || !std::ranges::all_of(filters, is_for_another);
 }
 
 size_t baseline_index(const Plan& plan) {

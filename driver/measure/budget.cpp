@@ -15,6 +15,11 @@ bool is_fresh(const Demand& demand) {
   return demand.is_open && demand.turns == 0;
 }
 
+// One that was cut off keeps its claim, or the last in line would spend all that the others had saved.
+bool is_owed_a_share(const Demand& demand) {
+  return is_fresh(demand) || (demand.is_open && demand.round_time == Seconds(0));
+}
+
 Seconds expected_round(const Demand& demand) {
   return std::max(demand.round_time, demand.cut_after * kSlack);
 }
@@ -22,7 +27,7 @@ Seconds expected_round(const Demand& demand) {
 // Cutting off wastes what was done. So while more benchmarks have been cut off than have fitted their share,
 // the share is no guide, and the next one is given twice as long as the last.
 Allowance first_allowance(const std::vector<Demand>& demands, Seconds left, size_t workers) {
-  const size_t sharers = (std::ranges::count_if(demands, is_fresh) + workers - 1) / workers;
+  const size_t sharers = (std::ranges::count_if(demands, is_owed_a_share) + workers - 1) / workers;
   const Seconds share = left / static_cast<double>(sharers);
   int overruns = 0;
   for (const Demand& demand : demands) {

@@ -53,6 +53,7 @@ ProgramRun::ProgramRun(PendingTrial& its_trial, Tracing its_tracing)
 }
 
 void ProgramRun::reject(Status status, const std::string& message) const {
+  pending.trial.unchecked = false;  // it has no answer left to doubt
   pending.trial.results = {
       without_time(kProcessCase, status, replace_all(message, scratch.path().string() + "/", ""))};
 }

@@ -39,6 +39,16 @@ json '[.rows[] | select(.metric == "time") | .item] | index("bar") == null'
 exits 0 cubench measure run --filter bar --format json
 json 'row("time"; "^bar"; "b").verdict == "same"'
 
+scenario filter-by-benchmark
+scripted "touch $PWD/started" 'name = "unwanted"'
+printf '[[benchmark]]\nname = "wanted"\nsources = "quick.c"\ngpu = false\n' >>cubench.toml
+echo 'int main(void) { return 0; }' >quick.c
+exits 0 cubench run --filter wanted --threshold 90% -o run
+exits 2 cubench measure run --filter wanted/typo
+[[ ! -e started ]] || fail "a program ran that no filter chose"
+exits 0 cubench measure run --filter unwanted
+[[ -e started ]] || fail "a later filter did not start its program"
+
 scenario slow-neighbour
 scripted 'sleep 60' 'name = "slow"'
 printf '[[benchmark]]\nname = "%s"\nsources = "quick.c"\ngpu = false\ntime = "(1.000) (ms)"\n' one two >>cubench.toml

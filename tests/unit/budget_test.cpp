@@ -55,6 +55,14 @@ TEST(Budget, OneThatHangsCostsTheOthersNothing) {
   EXPECT_EQ(benchmarks[1].rounds + benchmarks[2].rounds, 26);
 }
 
+TEST(Budget, ANoisyLastOneLeavesTimeForOneThatWasCutOff) {
+  std::vector<Simulated> benchmarks(11, {Seconds(0.1), 10});
+  benchmarks.front() = {Seconds(30), 10};
+  benchmarks.back() = {Seconds(0.1), 9999};
+  simulate(benchmarks, Seconds(100));
+  EXPECT_EQ(benchmarks.front().rounds, 1);
+}
+
 TEST(Budget, WhereAllAreSlowLittleIsLostToCuttingOff) {
   std::vector<Simulated> benchmarks(26, {Seconds(30), 13});
   simulate(benchmarks, Seconds(440));
