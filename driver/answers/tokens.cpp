@@ -126,7 +126,11 @@ std::vector<Token> tokens_with_timings(std::string_view line) {
       };
       const bool is_clock = token.is_integer() && (has_colon_and_number(i + 1, i + 2) ||
                                                    (i > 1 && has_colon_and_number(i - 1, i - 2)));
-      token.is_timing = std::exchange(is_announced, false) || is_clock || starts_timing_unit(tokens, i + 1);
+      // As in GDOF/s=0.5
+      const bool follows_rate = i > 2 && tokens[i - 3].text == "/" && is_unit_of_time(tokens[i - 2]) &&
+                                contains("=:", tokens[i - 1].text);
+      token.is_timing =
+          std::exchange(is_announced, false) || is_clock || follows_rate || starts_timing_unit(tokens, i + 1);
     } else if (token.text == "," || token.text == ";") {
       is_announced = false;
     } else if (token.kind == Token::Kind::word && speaks_of_time(tokens, i)) {

@@ -20,12 +20,12 @@ exits 0 build_once -t nvcc -t clang-22 -o run
 for file in run/code/*.ptx; do holds "$file" wgmma; done
 json '[.sources[].flags | any(test("90a"))] == [range(6) | true]'
 
-# Each macro that nvcc defines for device code has the same value under clang, but for those that say "nvcc".
+# Each macro that nvcc defines for device code has the same value under clang, but for those of nvcc's own workings.
 scenario macros
 : >empty.cu
 flags=(-rdc=true --extended-lambda --expt-relaxed-constexpr)
 "$(newest_nvcc)" --dryrun -arch=sm_90a "${flags[@]}" -c empty.cu 2>&1 | grep -e '-D__CUDA_ARCH__=.* -E ' |
-  grep -oP ' "?-D\K\w+(=\d+)?' | grep -vE '^__NVCC_|ATOMIC_BUILTINS' >macros
+  grep -oP ' "?-D\K\w+(=\d+)?' | grep -vE '^__NVCC_|ATOMIC_BUILTINS|LEGACY_LAUNCH' >macros
 holds macros __CUDACC_VER_MINOR__=
 cat >k.cu <<END
 #if defined(__clang__) && defined(__NVCC__)

@@ -29,6 +29,7 @@ chmod a+x "$work"
 as_user() {
   local drop=()
   ((EUID != 0)) || drop=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+  "${drop[@]}" nvcc --version &>/dev/null || drop=() # a toolkit in root's own cache is closed to others
   install -d -m 777 home "home/${1%%/*}"
   "${drop[@]}" env --ignore-environment --chdir="home/${1%%/*}" HOME="$work/home" \
     PATH="$work/$1/bin:${PATH#"$build:"}" "${@:2}"

@@ -12,7 +12,7 @@ export PATH="$build:$PATH"
 # newest_nvcc: the path of what `-t nvcc` means.
 newest_nvcc() { cubench build "$repo/toolchains/probe.cu" -t nvcc --dry-run --arch sm_90 | sed -n 's/ -ccbin .*//p'; }
 # A toolkit that set-up installed lies in the user's own cache, which the tests do not see.
-command -v nvcc >/dev/null || PATH=$PATH:$(dirname "$(newest_nvcc)")
+nvcc --version &>/dev/null || PATH=$build:$(dirname "$(newest_nvcc)"):${PATH#"$build:"}
 # Probes and the harness's runtime are slow to make, so the tests share one cache.
 export CUBENCH_CACHE=$build/test-cache
 

@@ -105,14 +105,16 @@ RC_GTEST_PROP(Statements, NoOutputIsWorseThanItself, ()) {
 }
 
 TEST(Differences, LeaveOutTimesRatesAndRounding) {
-  for (const auto& [baseline, variant] : std::vector<Outputs>{{"took 1.5 ms", "took 900 us"},
-                                                              {"Elapsed: 12", "Elapsed: 15"},
-                                                              {"kernel 0.3 (s)", "kernel 0.4 (s)"},
-                                                              {"12.5 GB/s", "11 GB/s"},
-                                                              {"GFLOPS: 100", "GFLOPS: 120"},
-                                                              {"sum 1.000001", "sum 1.000002"},
-                                                              {"at 12:00:01", "at 12:00:02"},
-                                                              {"a\nb", "b\na"}}) {
+  for (const auto& [baseline, variant] :
+       std::vector<Outputs>{{"took 1.5 ms", "took 900 us"},
+                            {"Elapsed: 12", "Elapsed: 15"},
+                            {"kernel 0.3 (s)", "kernel 0.4 (s)"},
+                            {"12.5 GB/s", "11 GB/s"},
+                            {"GFLOPS: 100", "GFLOPS: 120"},
+                            {"time=4.8 GDOF/s=0.56", "time=4.1 GDOF/s=0.67"},
+                            {"sum 1.000001", "sum 1.000002"},
+                            {"at 12:00:01", "at 12:00:02"},
+                            {"a\nb", "b\na"}}) {
     EXPECT_THAT(differing_lines(baseline, std::nullopt, variant), IsEmpty()) << baseline;
   }
 }
