@@ -25,7 +25,7 @@ std::vector<Include> includes_in(std::string_view text) {
 
 std::optional<Path> find_include(const Include& include, const Path& includer,
                                  const std::vector<Path>& folders) {
-  const Path beside = fs::absolute(include.name, includer.parent_path());
+  Path beside = fs::absolute(include.name, includer.parent_path());
   if (include.is_quoted && is_file(beside)) return beside;
   for (const Path& folder : folders) {
     if (is_file(folder / include.name)) return folder / include.name;
