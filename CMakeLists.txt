@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(cubench VERSION 0.2.0 LANGUAGES CXX
+project(cubench VERSION 0.3.0 LANGUAGES CXX
         DESCRIPTION "What happens to CUDA code when the compiler or its flags change")
 
 if(NOT CMAKE_BUILD_TYPE)

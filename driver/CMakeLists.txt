@@ -3,6 +3,8 @@ list(FILTER sources EXCLUDE REGEX "/cli/main\\.cpp$")
 include(report/page/embed.cmake)
 add_library(cubench_core STATIC ${sources})
 target_include_directories(cubench_core PUBLIC . PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+# For replay/terms.hpp and replay/values.hpp, which the tracer uses too.
+target_include_directories(cubench_core PUBLIC ../benchmarks/harness)
 target_link_libraries(cubench_core PUBLIC cubench_dependencies)
 target_compile_definitions(cubench_core PRIVATE CUBENCH_VERSION="${PROJECT_VERSION}"
   CUBENCH_CONDA_PROGRAMS="${conda_programs}"

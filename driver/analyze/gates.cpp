@@ -5,6 +5,7 @@
 #include <span>
 
 #include "analyze/causes.hpp"
+#include "analyze/replayed.hpp"
 
 namespace cubench {
 namespace {
@@ -65,8 +66,9 @@ class ItemRows {
 
   [[nodiscard]] const Row& first() const { return rows_.front(); }
 
-  // False for an item that has figures, but none of this metric.
+  // False for an item that has figures, but none of this metric. Every kernel has an output.
   [[nodiscard]] bool is_of_metric() const {
+    if (rule_.metric == "output" && first().role == Role::kernel) return true;
     return std::ranges::find(rows_, rule_.metric, &Row::metric) != rows_.end() ||
            std::ranges::none_of(rows_, [](const Row& row) { return row.value.has_value(); });
   }
@@ -130,7 +132,8 @@ class ItemRows {
     const bool is_added =
         lead.has(Remark::newly_launched) ||
         (lead.has(Remark::kernel_added) && baseline != nullptr && baseline->has(Remark::kernel_removed));
-    const bool holds_added = rule_.kind == Rule::Kind::absolute && rule_.metric != "code";
+    const bool holds_added =
+        rule_.kind == Rule::Kind::absolute && rule_.metric->quantity != Quantity::verdict_only;
     return (is_added && !holds_added) || lead.has(Remark::kernel_removed) || lead.has(Remark::not_launched) ||
            is_skipped_alike();
   }
@@ -211,6 +214,10 @@ GateOutcome judge(const Rule& rule, const Row& row, const Row* baseline) {
   if (rule.metric == "code") {
     return row.reason<CodeChange>() != nullptr ? tripped_if(code_distance(row.verdict) > rule.limit)
                                                : GateOutcome::unchecked;
+  }
+  if (rule.metric == "output") {
+    const std::optional<int> distance = output_distance(row.verdict);
+    return distance ? tripped_if(*distance > rule.limit) : GateOutcome::unchecked;
   }
   if (!row.value) return GateOutcome::unchecked;
   const bool has_baseline = baseline != nullptr && baseline->value;

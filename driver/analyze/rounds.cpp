@@ -32,6 +32,10 @@ void record(Series& series, const CaseResult& result, int round, bool spoiled) {
   series.seen = true;
   worsen(series, result.status, result.message);
   for (const std::string& kernel : result.kernels) append_new(series.kernels, kernel);
+  if (result.output && !spoiled)
+    (series.output ? *series.output : series.output.emplace()).add(*result.output);
+  if (!spoiled && (result.obstacle != Obstacle::none || !result.replayed.empty()))
+    series.obstacle = result.obstacle;
   if (result.status != Status::ok) return;
   series.latest = result;
   series.noises.push_back(result.noise);
@@ -39,6 +43,18 @@ void record(Series& series, const CaseResult& result, int round, bool spoiled) {
   const double resolution = result.resolution.count();
   series.resolution = series.times.empty() ? resolution : std::min(series.resolution, resolution);
   series.times[round] = result.time.count();
+  if (result.replayed.empty()) return;
+  series.replayed[round] = result.replayed;
+  series.same_code = result.same_code;
+}
+
+void prefer_undisturbed(const std::set<int>& held, CaseRounds& rounds) {
+  const auto is_held = [&](const auto& time) { return held.contains(time.first); };
+  const auto has_others = [&](const Series& series) {
+    return series.status != Status::ok || !std::ranges::all_of(series.times, is_held);
+  };
+  if (rounds.role == Role::printed || !std::ranges::all_of(rounds.variants, has_others)) return;
+  for (Series& series : rounds.variants) std::erase_if(series.times, is_held);
 }
 
 bool any_build(const Run& run, size_t benchmark, bool (*test)(const Build&)) {
@@ -66,7 +82,7 @@ bool launch_alike(const std::vector<CaseRounds>& cases, const CaseRounds& all_ke
   return std::all_of(cases.begin(), cases.end(), [&](const CaseRounds& rounds) {
     std::set<std::int64_t> launches;
     for (size_t variant = 0; variant < rounds.variants.size(); ++variant) {
-      if (!all_kernels.variants[variant].times.empty())
+      if (!all_kernels.variants[variant].times.empty() && rounds.variants[variant].status == Status::ok)
         launches.insert(rounds.variants[variant].latest.launches);
     }
     return rounds.secondary || launches.size() <= 1;
@@ -187,6 +203,17 @@ Strings idle_filters(const Run& run) {
   return idle;
 }
 
+bool is_unchecked(const Trials& trials) {
+  std::set<std::string_view> doubted;
+  for (const Trial* trial : trials) {
+    if (trial->unchecked && trial->spoiled.empty()) doubted.insert(trial->variant);
+  }
+  for (const Trial* trial : trials) {
+    if (trial->agrees) doubted.erase(trial->variant);
+  }
+  return !doubted.empty();
+}
+
 Verdict verdict_without_time(Status status) {
   return status == Status::wrong    ? Verdict::wrong
          : status == Status::failed ? Verdict::failed
@@ -206,8 +233,12 @@ std::vector<CaseRounds> collect_rounds(const Run& run, size_t benchmark, const T
   for (const std::string& name : listed) case_named(name);
 
   std::set<int> spoiled;
+  std::set<int> held;
   std::set<std::string> once_selected;
+  bool has_whole_round = false;
   for (const Trial* trial : trials) {
+    if (trial->held) held.insert(trial->round);
+    has_whole_round = has_whole_round || (!trial->partial && trial->spoiled.empty() && !trial->was_blocked());
     if (!trial->spoiled.empty()) spoiled.insert(trial->round);
     for (const CaseResult& result : trial->results) {
       if (!result.filtered_out) once_selected.insert(result.name);
@@ -221,9 +252,12 @@ std::vector<CaseRounds> collect_rounds(const Run& run, size_t benchmark, const T
     for (const CaseResult& result : trial->results) {
       // What spoiled the round may have caused the failure. If not, it comes again in the next.
       if (is_spoiled && result.status != Status::ok) continue;
+      if (trial->partial && has_whole_round && result.status == Status::ok) continue;
       if (!once_selected.contains(result.name) && !passes_filters(run.plan, name, result.name)) continue;
       CaseRounds& rounds = case_named(result.name);
       rounds.secondary = rounds.secondary || result.secondary;
+      rounds.is_partial = !has_whole_round && trial->partial;
+      rounds.shared_context = trial->shared_context;
       record(rounds.variants[variant - variants.begin()], result, trial->round, is_spoiled);
     }
   }
@@ -233,6 +267,7 @@ std::vector<CaseRounds> collect_rounds(const Run& run, size_t benchmark, const T
       any_build(run, benchmark, [](const Build& build) { return build.kind == ProgramKind::plain; });
   for (size_t i = 0; i < cases.size(); ++i) {
     cases[i].role = role_of(cases[i], is_whole_program);
+    if (!held.empty()) prefer_undisturbed(held, cases[i]);
     cases[i].is_selected =
         has_list ? i < listed.size() : cases[i].secondary || passes_filters(run.plan, name, cases[i].name);
   }
@@ -241,13 +276,22 @@ std::vector<CaseRounds> collect_rounds(const Run& run, size_t benchmark, const T
     if (!launch_alike(cases, cases[all->second])) cases[all->second].secondary = false;
   }
 
-  // A program that failed as a whole, or was never built, has no right to any of its times.
+  // A program that failed as a whole, or was never built, has no right to any of its times. But replay
+  // ran its kernels on the baseline's data, so one wrong kernel does not taint the others there.
   const auto process = positions.find(std::string(kProcessCase));
   for (size_t variant = 0; variant < variants.size(); ++variant) {
     Series whole = process != positions.end() ? cases[process->second].variants[variant] : Series{};
     const std::string& error = run.build(benchmark, variant).error;
     if (!error.empty()) worsen(whole, Status::failed, error);
-    for (CaseRounds& rounds : cases) worsen(rounds.variants[variant], whole.status, whole.message);
+    const auto is_wrong_kernel = [&](const CaseRounds& rounds) {
+      const std::optional<OutputCheck>& output = rounds.variants[variant].output;
+      return output && output->agreement == Agreement::wrong && rounds.role != Role::process;
+    };
+    const bool has_wrong_kernel = std::ranges::any_of(cases, is_wrong_kernel);
+    for (CaseRounds& rounds : cases) {
+      Series& series = rounds.variants[variant];
+      if (!has_wrong_kernel || series.replayed.empty()) worsen(series, whole.status, whole.message);
+    }
   }
   return cases;
 }

@@ -17,6 +17,13 @@ struct Series {
   double resolution = 0;  // the finest of any round, since programs leave out zeros at the end
   CaseResult latest;
   Strings kernels;
+
+  std::map<int, std::vector<double>> replayed;  // by round, as in CaseResult
+  Obstacle obstacle = Obstacle::none;           // of the latest replay
+  bool same_code = false;
+  std::optional<OutputCheck> output;  // of all rounds together
+
+  [[nodiscard]] bool has_met_replay() const { return !replayed.empty() || obstacle != Obstacle::none; }
 };
 
 struct CaseRounds {
@@ -24,7 +31,13 @@ struct CaseRounds {
   bool secondary = false;
   std::vector<Series> variants;
   Role role = Role::separate;
-  bool is_selected = true;  // by the filters as they are now
+  bool is_selected = true;      // by the filters as they are now
+  bool is_partial = false;      // all its rounds were
+  bool shared_context = false;  // in its latest round
+
+  [[nodiscard]] bool is_replayed() const {
+    return std::ranges::any_of(variants, [](const Series& series) { return !series.replayed.empty(); });
+  }
 };
 
 using Trials = std::vector<const Trial*>;
@@ -42,8 +55,12 @@ bool passes_filters(const Plan& plan, const std::string& benchmark, const std::s
 // Those of the plan's filters that select nothing. A program that has yet to name its cases may match any.
 Strings idle_filters(const Run& run);
 
-// The selected cases, then any other that was selected when a trial took it.
+// The selected cases, then any other that was selected when a trial took it. The times of a partial round,
+// and the whole-run times of one that was held for replay, stand only while there are no better ones.
 std::vector<CaseRounds> collect_rounds(const Run& run, size_t benchmark, const Trials& trials);
+
+// Whether nothing vouches for some variant's answer.
+bool is_unchecked(const Trials& trials);
 
 // The verdict of a row that has no time, for that status.
 Verdict verdict_without_time(Status status);

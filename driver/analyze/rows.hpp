@@ -22,8 +22,9 @@ void add_code_rows(const Run& run, size_t benchmark, const std::vector<KernelGro
 void add_runtime_rows(const Run& run, size_t benchmark, size_t runnable, const Trials& trials,
                       const std::vector<KernelGroup>& groups, Rows& rows);
 
-// The test that each run time of a benchmark with that many cases gets.
-SequentialTest runtime_test(const Plan& plan, size_t runnable, size_t cases);
+// The test that each run time of a benchmark gets, where each variant has that many.
+SequentialTest runtime_test(const Plan& plan, size_t runnable, size_t tests);
+size_t count_tests(const std::vector<CaseRounds>& cases);
 size_t count_runnable(const Run& run);
 
 }  // namespace cubench

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analyze/causes.hpp"
+#include "analyze/replayed.hpp"
 #include "base/error.hpp"
 #include "base/units.hpp"
 
@@ -52,6 +53,12 @@ Rule parse_rule(const std::string& text) {
       bad_input("--fail-on '{}': write code>identical or code>rescheduled", text);
     }
     rule.limit = code_distance(*from_name<Verdict>(limit));
+    return rule;
+  }
+  if (rule.metric == "output") {
+    if (limit != "identical" && limit != "close")
+      bad_input("--fail-on '{}': write output>identical or output>close", text);
+    rule.limit = *output_distance(*from_name<Verdict>(limit));
     return rule;
   }
   const size_t digits = std::min(limit.find_first_not_of("+0123456789."), limit.size());

@@ -3,6 +3,7 @@
 
 #include "analyze/causes.hpp"
 #include "analyze/comparison.hpp"
+#include "analyze/replayed.hpp"
 #include "analyze/rows.hpp"
 #include "base/format.hpp"
 #include "inspect/kernel_name.hpp"
@@ -21,6 +22,7 @@ class RuntimeRows {
     for (const Trial* trial : trials) {
       round_time_ += trial->wall;
       rounds.insert(trial->round);
+      if (trial->held) was_held_ = true;
     }
     round_time_ /= static_cast<double>(std::max<size_t>(rounds.size(), 1));
     for (const Machine& machine : run.machines) {
@@ -30,6 +32,32 @@ class RuntimeRows {
       if (!runs_on(group.arch, machine_.arch)) continue;
       for (const Kernel* kernel : group.kernels) {
         if (kernel != nullptr) groups_[kernel->name].insert(&group);
+      }
+    }
+  }
+
+  [[nodiscard]] bool was_held() const { return was_held_; }
+
+  // What each variant's kernel wrote, or its program copied back. Outputs are compared with the variant that
+  // was the baseline then; it alone has no check.
+  void add_outputs(const CaseRounds& rounds, const CaseRounds* process, Rows& rows) const {
+    const auto copied_back = [&](size_t variant) {
+      return process != nullptr ? process->variants[variant].output : std::nullopt;
+    };
+    const auto has_check = [&](size_t variant) {
+      return rounds.variants[variant].output || copied_back(variant);
+    };
+    const bool is_pair = rounds.variants.size() == 2;
+    for (size_t variant = 0; variant < rounds.variants.size(); ++variant) {
+      Row row = blank(rounds, variant, "output");
+      const size_t checked = has_check(baseline_) && is_pair ? baseline_ : variant;
+      if (variant == baseline_) {
+        row.verdict = Verdict::baseline;
+        rows.push_back(std::move(row));
+      } else if (has_check(baseline_) && !is_pair) {
+        rows.push_back(output_row(std::move(row), {}, std::nullopt));
+      } else if (rounds.variants[variant].seen) {
+        rows.push_back(output_row(std::move(row), rounds.variants[checked], copied_back(checked)));
       }
     }
   }
@@ -84,6 +112,10 @@ class RuntimeRows {
                      : series.seen               ? Remark::every_round_spoiled
                      : is_not_launched(variant)  ? Remark::not_launched
                                                  : Remark::not_measured};
+      if (series.output && series.output->agreement == Agreement::wrong) {
+        if (rounds.role == Role::kernel) row.reasons.clear();  // the message only names the kernel
+        row.reasons.emplace_back(*series.output);
+      }
       return row;
     }
     if (rounds.role == Role::kernel) row.launches = series.latest.launches;
@@ -97,18 +129,39 @@ class RuntimeRows {
       paired.baseline.push_back(other->second);
     }
     describe_times(row, times);
+    row.is_replayed = rounds.shared_context;
     if (variant == baseline_) {
       row.verdict = Verdict::baseline;
+      for (const auto& [round, replayed] : series.replayed)
+        row.rounds =
+            (std::exchange(row.is_replayed, true) ? row.rounds : 0) + static_cast<int>(replayed.size());
     } else if (base.status != Status::ok || paired.times.empty()) {
       row.reasons = {is_not_launched(baseline_) ? Remark::newly_launched : Remark::no_baseline_time};
     } else {
       compare_times(row, paired, test_, run_.plan.settings.threshold, round_time_);
+      if (rounds.is_partial) row.reasons.emplace_back(Remark::partial);
+      use_replay(rounds, variant, row);
       if (row.verdict == Verdict::undecided && rounds.secondary && row.reason<UnevenRounds>() == nullptr)
         row.reasons = {Remark::context_only};
       if (row.verdict == Verdict::faster || row.verdict == Verdict::slower)
         add_causes(rounds, variant, row.reasons);
     }
     return row;
+  }
+
+  // Process rounds are what replay stands in for, so their verdict goes first where they have one.
+  void use_replay(const CaseRounds& rounds, size_t variant, Row& row) const {
+    const Series& series = rounds.variants[variant];
+    const Series& base = rounds.variants[baseline_];
+    const std::optional<Row> replayed =
+        compare_replayed(row, series, base, test_, run_.plan.settings.threshold);
+    const Obstacle obstacle = series.obstacle != Obstacle::none ? series.obstacle : base.obstacle;
+    if (obstacle != Obstacle::none) {
+      row.reasons.insert(row.reasons.begin(), obstacle);
+    } else if (replayed && row.verdict == Verdict::undecided &&
+               (!row.low || replayed->verdict != Verdict::undecided)) {
+      row = *replayed;
+    }
   }
 
   // The changes with a cause among the kernels that the case launches; else what can be said of them all.
@@ -186,6 +239,7 @@ class RuntimeRows {
   size_t baseline_;
   SequentialTest test_;
   Seconds round_time_{};
+  bool was_held_ = false;
   Machine machine_;
   std::unordered_map<std::string, std::set<const KernelGroup*>> groups_;
 };
@@ -195,14 +249,35 @@ class RuntimeRows {
 void add_runtime_rows(const Run& run, size_t benchmark, size_t runnable, const Trials& trials,
                       const std::vector<KernelGroup>& groups, Rows& rows) {
   const std::vector<CaseRounds> cases = collect_rounds(run, benchmark, trials);
-  const RuntimeRows maker(run, benchmark, trials, groups, runtime_test(run.plan, runnable, cases.size()));
-  const auto all_kernels = std::ranges::find(cases, Role::all_kernels, &CaseRounds::role);
-  for (const CaseRounds& rounds : cases)
-    maker.add(rounds, all_kernels != cases.end() ? &*all_kernels : nullptr, rows);
+  const RuntimeRows maker(run, benchmark, trials, groups,
+                          runtime_test(run.plan, runnable, count_tests(cases)));
+  const auto with_role = [&](Role role) {
+    const auto found = std::ranges::find(cases, role, &CaseRounds::role);
+    return found != cases.end() ? &*found : nullptr;
+  };
+  const CaseRounds* all_kernels = with_role(Role::all_kernels);
+  const CaseRounds* process = with_role(Role::process);
+  const auto has_output = [](const CaseRounds& rounds) {
+    return std::ranges::any_of(rounds.variants,
+                               [](const Series& series) { return series.output.has_value(); });
+  };
+  const bool compares_outputs = std::ranges::any_of(cases, has_output) || maker.was_held();
+  const size_t first = rows.size();
+  for (const CaseRounds& rounds : cases) {
+    maker.add(rounds, all_kernels, rows);
+    if (rounds.role == Role::kernel ? compares_outputs : has_output(rounds))
+      maker.add_outputs(rounds, process, rows);
+  }
+  if (std::ranges::any_of(cases, &CaseRounds::is_replayed))
+    complete_replayed_rows(std::span(rows).subspan(first), run.plan.settings.threshold);
 }
 
-SequentialTest runtime_test(const Plan& plan, size_t runnable, size_t cases) {
-  return shared_test(kRuntimeRisk, runnable * cases * (plan.variants.size() - 1));
+size_t count_tests(const std::vector<CaseRounds>& cases) {
+  return cases.size() * (std::ranges::any_of(cases, &CaseRounds::is_replayed) ? kTestsOfReplayedCase : 1);
+}
+
+SequentialTest runtime_test(const Plan& plan, size_t runnable, size_t tests) {
+  return shared_test(kRuntimeRisk, runnable * tests * (plan.variants.size() - 1));
 }
 
 size_t count_runnable(const Run& run) {

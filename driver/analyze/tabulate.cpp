@@ -51,16 +51,16 @@ Strings flags_in_effect(const Compile& compile) {
 
 void describe_trials(const Run& run, Table& table) {
   std::map<std::string, std::set<std::pair<std::string, int>>> spoiled;
-  std::set<std::string> unchecked;
+
   for (const Trial& trial : run.trials) {
     for (const std::string& library : trial.libraries) append_new(table.libraries[trial.variant], library);
     for (const CaseResult& result : trial.results) {
       if (!result.timer.empty()) append_new(table.timers, result.timer);
     }
-    if (trial.unchecked && trial.spoiled.empty()) unchecked.insert(trial.benchmark);
+
     if (!trial.spoiled.empty()) spoiled[trial.spoiled].emplace(trial.benchmark, trial.round);
   }
-  table.unchecked.assign(unchecked.begin(), unchecked.end());
+
   for (const auto& [reason, rounds] : spoiled) {
     table.notes.push_back(formatted("{} set aside: {}", counted(rounds.size(), "round"), reason));
   }
@@ -181,10 +181,12 @@ Table tabulate(const Run& run) {
   for (size_t b = 0; b < benchmarks; ++b) {
     if (!trials[b].empty()) {
       add_runtime_rows(run, b, runnable, trials[b], groups[b], table.rows);
+      if (is_unchecked(trials[b])) table.unchecked.push_back(plan.benchmarks[b].name);
     } else if (wants_measuring(run, b)) {
       table.unmeasured.push_back(plan.benchmarks[b].name);
     }
   }
+  std::ranges::sort(table.unchecked);
   note_unmeasured(table.unmeasured, runnable, run, table);
   note_unrunnable(run, table);
   describe_sources(run, table);

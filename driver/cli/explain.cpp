@@ -84,6 +84,7 @@ std::string explanation(const Subject& subject, const Table& table, const Given&
                 subject.name(subject.variant), subject.name(subject.baseline), name_of(verdict));
   text += time_lines(table, benchmark, subject.cases,
                      {subject.name(subject.baseline), subject.name(subject.variant)});
+  text += output_lines(table, benchmark, subject.cases, subject.name(subject.variant));
   text += formatted("Cause: {}\n", change_text(code_change(subject.before(), subject.after())));
   const bool differs = verdict != Verdict::identical;
   if (differs && !given.no_build) text += unless_unable("blame", [&] { return blame(subject); });

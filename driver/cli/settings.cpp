@@ -1,6 +1,7 @@
 #include "cli/settings.hpp"
 
 #include "analyze/gates.hpp"
+#include "config/config.hpp"
 
 namespace cubench {
 
@@ -15,6 +16,8 @@ void add_measuring_options(Options& options, SettingOptions& given) {
   options.number("--seed", given.seed, 0, std::int64_t{1} << 53, "Fixes the inputs and the order of trials");
   options.texts("--filter", "GLOB", given.filters, "Measure only the cases that match");
   options.flag("--full", given.full, "Measure every case, not only the default ones");
+  options.text("--method", "NAME", given.method,
+               "auto (default), replay (all variants in one process) or process (a fresh one for each)");
 }
 
 Settings overridden(Settings settings, const SettingOptions& given) {
@@ -24,6 +27,7 @@ Settings overridden(Settings settings, const SettingOptions& given) {
   if (!given.budget.empty()) settings.budget = parse_duration(given.budget, "--budget");
   if (given.seed) settings.seed = *given.seed;
   if (!given.filters.empty()) settings.filters = given.filters;
+  if (!given.method.empty()) settings.method = parse_method(given.method, "--method");
   settings.full = settings.full || given.full;
   parse_rules(settings.rules());
   return settings;

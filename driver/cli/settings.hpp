@@ -15,11 +15,12 @@ struct SettingOptions {
   std::optional<std::int64_t> seed;
   Strings filters;
   bool full = false;
+  std::string method;
 };
 
 // --threshold, --baseline and --fail-on.
 void add_verdict_options(Options& options, SettingOptions& given);
-// --budget, --seed, --filter and --full.
+// --budget, --seed, --filter, --full and --method.
 void add_measuring_options(Options& options, SettingOptions& given);
 
 // `settings`, with what was given in place of what it held. Malformed values are bad input.

@@ -228,7 +228,7 @@ void describe_run(const Input& input, Table& table) {
     const std::string& name = run.plan.benchmarks[b].name;
     if (trials[b].empty() && wants_measuring(run, b))
       table.unmeasured.push_back(formatted("{} of {}", name, input.label));
-    if (std::ranges::any_of(trials[b], &Trial::unchecked)) append_new(table.unchecked, name);
+    if (is_unchecked(trials[b])) append_new(table.unchecked, name);
   }
   for (const std::string& arch : run.plan.archs) append_new(table.archs, arch);
 }

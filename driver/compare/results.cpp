@@ -20,7 +20,7 @@ Case case_of(const std::string& benchmark, const CaseRounds& rounds, const Serie
     return result;
   }
   result.timing = timing_of(times);
-  result.timing.one_process = false;
+  result.timing.one_process = rounds.shared_context;
   result.timing.resolution = series.resolution;
   result.timing.timer = series.latest.timer;
   if (series.latest.bytes > 0) result.bandwidth = series.latest.bytes / result.timing.time;

@@ -4,12 +4,14 @@
 
 #include "analyze/rows.hpp"
 #include "base/error.hpp"
+#include "base/hash.hpp"
 #include "base/parallel.hpp"
 #include "base/pattern.hpp"
 #include "compile/device_lambdas.hpp"
 #include "compile/task.hpp"
 #include "config/targets.hpp"
 #include "inspect/elf.hpp"
+#include "inspect/includes.hpp"
 #include "package/package.hpp"
 
 namespace cubench {
@@ -21,6 +23,7 @@ struct PendingBuild {
   size_t variant;
   std::deque<Task> compiles{};
   std::optional<Task> link{};
+  std::optional<Task> loadable{};  // the same program as a library
   Flags link_flags{};
   Task* runtime = nullptr;
   bool has_main = false;
@@ -65,6 +68,19 @@ bool links_a_main(const Benchmark& benchmark) {
   });
 }
 
+// Such a benchmark is compiled so that it can be linked as a library too.
+bool includes_harness(const Benchmark& benchmark) {
+  const Path folder = source_folder(benchmark);
+  std::vector<Path> folders;
+  for (const Flag& flag : parse_flags(benchmark.flags, Origin::benchmark, folder)) {
+    if (flag.is("--include-path")) folders.push_back(fs::absolute(flag.value, folder));
+  }
+  return std::ranges::any_of(all_sources(benchmark), [&](const std::string& source) {
+    return std::ranges::any_of(texts_included_by(fs::absolute(source, folder), folders),
+                               [](const std::string& text) { return contains(text, "cubench/harness.cuh"); });
+  });
+}
+
 class SourceBuilder {
  public:
   explicit SourceBuilder(const BuildJob& job)
@@ -79,6 +95,7 @@ class SourceBuilder {
       if (job_.options.link) {
         build_runtimes();
         run_tasks(job_, plan_links(), rounds_, "linking");
+        link_loadables();
       }
     } catch (const Error&) {
       for (const PendingBuild& pending : builds_) record_finished_rounds(pending);
@@ -109,8 +126,9 @@ class SourceBuilder {
     std::vector<TaskGroup> groups;
     for (size_t v = 0; v < job_.toolchains.size(); ++v) copies_.push_back(copy_number(v));
     for (size_t b = 0; b < job_.run.plan.benchmarks.size(); ++b) {
-      const Benchmark& benchmark = job_.run.plan.benchmarks[b];
+      Benchmark benchmark = job_.run.plan.benchmarks[b];
       const Strings sources = all_sources(benchmark);
+      if (!sources.empty() && includes_harness(benchmark)) append(benchmark.flags, {"-Xcompiler", "-fPIC"});
       const size_t first = groups.size();
       groups.resize(first + sources.size());
       for (size_t v = 0; v < job_.toolchains.size() && !sources.empty(); ++v) {
@@ -162,7 +180,7 @@ class SourceBuilder {
       plain.ptx_target.clear();
       plain.spec.name = toolchain_name(plain.compiler);
       Strings flags = benchmark_library_flags(plain);
-      flags.push_back("-I" + (harness_folder() / "include").string());
+      append(flags, {"-Xcompiler", "-fPIC", "-I" + (harness_folder() / "include").string()});
       const CompileRequest request{"runtime.cu",
                                    Language::cuda,
                                    effective_flags(plain, parse_flags(flags, Origin::benchmark, "/")),
@@ -223,6 +241,26 @@ class SourceBuilder {
     return groups;
   }
 
+  // They are not timed. Where one does not link, the variants run in processes of their own.
+  void link_loadables() {
+    const Strings words{"-shared", "-Xcompiler", "-fPIC", "-Xlinker",
+                        "--version-script=" + (harness_folder() / "runtime/exports.map").string()};
+    std::vector<TaskGroup> groups;
+    for (PendingBuild& pending : builds_) {
+      if (job_.toolchains.size() < 2 || pending.runtime == nullptr || pending.has_main || !pending.link ||
+          !pending.link->ok())
+        continue;
+      const Path folder = source_folder(benchmark_of(pending));
+      Flags flags = pending.link_flags;
+      std::ranges::copy(parse_flags(words, Origin::benchmark, folder), std::back_inserter(flags));
+      pending.loadable =
+          link_task(job_.toolchains[pending.variant], flags, folder, {benchmark_of(pending).build_timeout},
+                    pending.link->output.parent_path() / kLoadableFile, copies_[pending.variant]);
+      groups.push_back({&*pending.loadable});
+    }
+    run_tasks(job_, groups, 1, "linking");
+  }
+
   void record_finished_rounds(const PendingBuild& pending) const {
     for (const Task& task : pending.compiles) {
       Compile compile = task.result.compile;
@@ -269,6 +307,9 @@ class SourceBuilder {
     packaging.has_own_main = pending.has_main;
     package_program(packaging, build);
     build.one_stream = build.kind == ProgramKind::harness && uses_one_stream(objects);
+    if (!pending.loadable || !pending.loadable->ok()) return;
+    copy_whole(pending.loadable->output, job_.run.folder / build.folder / kLoadableFile);
+    build.loadable_hash = hash_of_file(pending.loadable->output);
   }
 
   const BuildJob& job_;

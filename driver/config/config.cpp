@@ -140,6 +140,7 @@ void read_checks(const TomlTable& table, Benchmark& benchmark) {
   benchmark.compare = pattern("compare");
   benchmark.compare_file = trimmed(table, "compare_file");
   benchmark.tolerance = table.number("tolerance", 0);
+  benchmark.may_differ = table.boolean("may_differ", false);
   if (!benchmark.time_unit.empty() && !time_unit(benchmark.time_unit)) {
     bad_input("{} must be ns, us, ms or s", table.where("time_unit"));
   }
@@ -159,7 +160,7 @@ Benchmark benchmark_from(const TomlTable& table, const Path& folder) {
            "build_args build_timeout git rev run args launcher inputs stdin env pass_env gpu multi_gpu trace "
            "timeout "
            "memory_gb "
-           "time time_unit pass fail compare compare_file tolerance"));
+           "time time_unit pass fail compare compare_file tolerance may_differ"));
   Benchmark benchmark;
   benchmark.folder = with_tilde(folder);
   benchmark.description = table.text("description");
@@ -186,6 +187,7 @@ Settings settings_from(const TomlTable& file) {
   settings.seed = static_cast<std::uint64_t>(std::min(file.number("seed", 1), 0x1p53));
   settings.filters = trimmed_list(file.texts("filter"));
   settings.full = file.boolean("full", false);
+  if (file.has_key("method")) settings.method = parse_method(trimmed(file, "method"), file.where("method"));
   settings.baseline = trimmed(file, "baseline");
   settings.file_rules = trimmed_list(file.texts("fail_on"));
   return settings;
@@ -193,9 +195,15 @@ Settings settings_from(const TomlTable& file) {
 
 }  // namespace
 
+MethodChoice parse_method(const std::string& name, std::string_view where) {
+  const std::optional<MethodChoice> method = from_name<MethodChoice>(name);
+  if (!method) bad_input("{}: \"{}\" is not a method; write auto, replay or process", where, name);
+  return *method;
+}
+
 Config parse_config(const TomlTable& file, const Path& folder) {
-  file.allow_only(
-      keys("arch variant benchmark threshold budget seed filter full baseline fail_on compile_rounds"));
+  file.allow_only(keys(
+      "arch variant benchmark threshold budget seed filter full method baseline fail_on compile_rounds"));
   Config config;
   config.archs = parse_archs(file.texts("arch"), file.where("arch"));
   config.settings = settings_from(file);

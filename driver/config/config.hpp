@@ -24,4 +24,7 @@ VariantSpec parse_variant(const std::string& text);
 // Each of `given` is sm_90, 90, 9.0 or several with commas between.
 Strings parse_archs(const Strings& given, const std::string& where);
 
+// `where` starts the message for a name that is none.
+MethodChoice parse_method(const std::string& name, std::string_view where);
+
 }  // namespace cubench

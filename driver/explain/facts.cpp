@@ -7,6 +7,7 @@
 #include "inspect/occupancy.hpp"
 #include "report/escape.hpp"
 #include "report/numbers.hpp"
+#include "report/replay_wording.hpp"
 #include "report/wording.hpp"
 
 namespace cubench {
@@ -82,6 +83,19 @@ std::string side_by_side(const Subject& subject, const std::vector<Fact>& facts)
       text += line[column] + std::string(widths[column] + 2 - display_width(line[column]), ' ');
     }
     text += line[2] + "\n";
+  }
+  return text;
+}
+
+std::string output_lines(const Table& table, const std::string& benchmark, const Strings& cases,
+                         const std::string& variant) {
+  std::string text;
+  for (const Row& row : table.rows) {
+    const auto* check = row.metric == "output" ? row.reason<OutputCheck>() : nullptr;
+    if (check == nullptr || row.benchmark != benchmark || row.variant != variant || !has(cases, row.item))
+      continue;
+    text += formatted("Output is {}: {}\n", name_of(row.verdict), note_text(row));
+    for (const std::string& line : differing_values_text(*check)) text += "  " + line + "\n";
   }
   return text;
 }

@@ -18,4 +18,8 @@ std::string side_by_side(const Subject& subject, const std::vector<Fact>& facts)
 std::string time_lines(const Table& table, const std::string& benchmark, const Strings& cases,
                        const Strings& variants);
 
+// What those cases wrote under the variant, with the first values that differ from the baseline's.
+std::string output_lines(const Table& table, const std::string& benchmark, const Strings& cases,
+                         const std::string& variant);
+
 }  // namespace cubench

@@ -79,6 +79,7 @@ class Reach {
                            .digest();
     // Where ptxas and nvlink cannot tell the whole stack, they give the kernel's own frame alone.
     kernel.stack_unbounded = stack_unbounded_;
+    kernel.calls_indirectly = calls_indirectly_;
     if (stack_unbounded_) kernel.stack += deepest_calls_;
     return kernel;
   }
@@ -88,6 +89,7 @@ class Reach {
   int follow(const References& references, const std::string& module) {
     stack_unbounded_ = stack_unbounded_ || references.allocates_stack;
     for (const std::string& name : references.variables) take_variable(name, module);
+    calls_indirectly_ = calls_indirectly_ || has(references.calls, kIndirectCall);
     int deepest = 0;
     for (const std::string& name : references.calls) {
       const auto meanings = symbols_.functions.meanings(name, module, kernel_, &DeviceFunction::bytes_hash);
@@ -129,6 +131,7 @@ class Reach {
   int deepest_calls_ = 0;
   bool is_unambiguous_ = true;
   bool stack_unbounded_ = false;
+  bool calls_indirectly_ = false;
 };
 
 void take_linked_figures(Kernel& kernel, const Index<LinkRecord>& records) {

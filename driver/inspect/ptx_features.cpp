@@ -104,6 +104,21 @@ Mix ptx_features(std::string_view kernel) {
   return mix;
 }
 
+void add_leeway(std::string_view code, Leeway& leeway) {
+  // These give every build the same bits.
+  static const Strings exact{"ld", "ldu", "st", "mov", "selp", "shfl"};
+  for (const auto& [parts, operands] : instructions_of(code)) {
+    if (parts.empty() || has(exact, parts[0])) continue;
+    leeway.atomics = leeway.atomics || parts[0] == "atom";
+    for (const std::string& part : parts) {
+      leeway.f16 = leeway.f16 || part.starts_with("f16");
+      leeway.bf16 = leeway.bf16 || part.starts_with("bf16");
+      leeway.f32 = leeway.f32 || part.starts_with("f32");
+      leeway.f64 = leeway.f64 || part == "f64";
+    }
+  }
+}
+
 std::map<std::string, std::string> ptx_sources(std::string_view ptx) {
   static const Pattern file(R"re(^\s*\.file\s+(\d+)\s+"(?:.*?/)?([^"/]+)"(?:,|\s*$))re");
   std::map<std::string, std::string> files;

@@ -1,6 +1,7 @@
 // Counts what in a kernel's PTX can explain a change.
 #pragma once
 
+#include <replay/terms.hpp>
 #include "inspect/sass.hpp"
 
 namespace cubench {
@@ -16,5 +17,8 @@ Mix ptx_features(std::string_view kernel);
 Listing normal_ptx(std::string_view kernel, const std::map<std::string, std::string>& sources);
 // The names of a module's source files, by their numbers.
 std::map<std::string, std::string> ptx_sources(std::string_view ptx);
+
+// Adds what a kernel's or a function's instructions can round or reorder.
+void add_leeway(std::string_view code, Leeway& leeway);
 
 }  // namespace cubench

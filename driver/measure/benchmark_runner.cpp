@@ -78,7 +78,9 @@ Round BenchmarkRunner::plan(const GpuWorker& worker, Clock::time_point deadline,
                             std::vector<PendingTrial>& blocked) const {
   const std::string name = formatted("{} {} {}", run_.plan.settings.seed, round_number_, benchmark().name);
   std::mt19937_64 random(std::stoull(hash_of(name).substr(0, 16), nullptr, 16));
-  Round round{.trials = {},
+  Round round{.run = run_,
+              .runnable = runnable_,
+              .trials = {},
               .baseline = programs_[baseline_index(run_.plan)].get(),
               .history = history_,
               .rounds_ahead = next_.rounds_left,

@@ -63,7 +63,6 @@ std::optional<NextTurn> later_turn(const std::vector<Demand>& demands, Seconds l
 }  // namespace
 
 Allowance Allowance::usual(size_t benchmarks) {
-  constexpr Seconds kUsualTime{60};
   constexpr int kLeastRounds = 3;
   constexpr Seconds kOvertimeOfRun{15};
   constexpr Seconds kLeastOvertime{5};

@@ -14,6 +14,9 @@ namespace cubench {
 // The most rounds that a benchmark gets when no --budget is given.
 constexpr int kMostRounds = 200;
 
+// And the time.
+constexpr Seconds kUsualTime{60};
+
 // What is known of one benchmark's need for time.
 struct Demand {
   bool is_open = true;

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "measure/protocol.hpp"
+#include "measure/shared_context.hpp"
 #include "measure/slices.hpp"
 #include "store/run_folder.hpp"
 
@@ -45,8 +46,29 @@ Commands commands_for(const std::vector<Request>& requests, bool use_tracer) {
 CaseResult take_slice(HarnessProgram& program, Slice slice, const Round& round) {
   CaseResult result = program.take(slice, round.seed);
   if (slice.launches != 0 || result.status != Status::ok) return result;
-  slice.launches = launches_for(result.time, result.noise, round.threshold, false);
+  slice.launches = launches_for(result.time, result.noise, round.threshold,
+                                slice.variant ? kLongestSharedSlice : kLongestSlice, false);
   return slice.launches > 2 * result.launches ? program.take(slice, round.seed) : result;
+}
+
+// Case by case, so that the two times of a pair are taken milliseconds apart. `finish` is called for each
+// request after its last slice.
+void take_slices(const Round& round, std::vector<std::pair<Request*, HarnessProgram*>> running,
+                 const std::function<void(Request&)>& finish) {
+  Strings names;
+  for (const auto& [request, process] : running) {
+    for (const Slice& slice : request->slices) append_new(names, slice.name);
+  }
+  std::mt19937_64 random(round.seed);
+  for (const std::string& name : names) {
+    std::shuffle(running.begin(), running.end(), random);
+    for (const auto& [request, process] : running) {
+      const auto slice = std::ranges::find(request->slices, name, &Slice::name);
+      if (slice == request->slices.end()) continue;
+      request->pending->trial.results.push_back(take_slice(*process, *slice, round));
+      if (slice + 1 == request->slices.end()) finish(*request);
+    }
+  }
 }
 
 bool was_timed_by_events(const std::vector<CaseRounds>& history) {
@@ -56,10 +78,13 @@ bool was_timed_by_events(const std::vector<CaseRounds>& history) {
   });
 }
 
+bool is_listed(const CaseResult& result, const Build& build) {
+  return has(build.cases, result.name) || has(build.full_cases, result.name);
+}
+
 // A case that a program lacks may have been in a source that did not compile.
 void explain_absence(CaseResult& result, const Build& build) {
-  if (result.status == Status::ok || has(build.cases, result.name) || has(build.full_cases, result.name))
-    return;
+  if (result.status == Status::ok || is_listed(result, build)) return;
   for (const Compile& compile : build.compiles) {
     if (!compile.error.empty()) result.message = compile.source + " did not compile: " + compile.error;
   }
@@ -89,7 +114,7 @@ class HarnessMethod : public Method {
   void take(Round& round) override {
     // A benchmark has one timer for all its variants and rounds, whatever other benchmarks can use.
     use_tracer_ = use_tracer_ && round.has_tracer && !was_timed_by_events(round.history);
-    while (!take_with_one_timer(round)) {
+    while (!take_in_one_context(round) && !take_with_one_timer(round)) {
       release_gpu();
       use_tracer_ = false;
     }
@@ -99,6 +124,7 @@ class HarnessMethod : public Method {
 
   void release_gpu() override {
     let_all_go();
+    shared_.reset();
     spent_.clear();
     waiting_.clear();
   }
@@ -109,16 +135,86 @@ class HarnessMethod : public Method {
   // The first round shows which ceilings are wanted. One that cannot be measured is not tried for ever.
   [[nodiscard]] bool is_among_first_rounds() const { return rounds_taken_ < 3; }
 
-  // False if a program cannot use the tracer.
-  bool take_with_one_timer(Round& round) {
+  std::vector<Request> requests_for(Round& round, Seconds longest_slice) const {
     std::vector<Request> requests;
     for (PendingTrial& pending : round.trials) {
       pending.trial = {};
-      requests.push_back({&pending, slices_for(pending.cases, round)});
+      requests.push_back({&pending, slices_for(pending.cases, round, longest_slice)});
     }
     if (is_among_first_rounds())
       std::ranges::move(missing_ceilings(round), std::back_inserter(requests.at(0).slices));
+    return requests;
+  }
 
+  // False where the variants cannot share a process. Whatever fails there is tried again in processes of
+  // their own, since one variant may have harmed another.
+  bool take_in_one_context(Round& round) {
+    const bool has_peers = round.trials[0].program->benchmark.multi_gpu && round.machine.gpus > 1;
+    if (!may_share_ || round.run.plan.settings.method == MethodChoice::process || round.trials.size() < 2 ||
+        has_peers)
+      return false;
+    std::vector<Request> requests = requests_for(round, kLongestSharedSlice);
+    const auto is_loaded = [&](const Request& request) { return has(loaded_, request.program()); };
+    if (!shared_ || !std::ranges::all_of(requests, is_loaded)) may_share_ = start_shared(round, requests);
+    if (may_share_) measure_shared(round, requests);
+    const auto has_failure = [](const PendingTrial& pending) {
+      return std::ranges::any_of(pending.trial.results, [&](const CaseResult& result) {
+        return result.status == Status::failed && is_listed(result, pending.program->build);
+      });
+    };
+    may_share_ = may_share_ && std::ranges::none_of(round.trials, has_failure);
+    // What two looks leave open gets another process, with its code and its memory in other places.
+    if (!may_share_ || (round.rounds_ahead <= 1 && ++looks_taken_ % 2 == 0)) release_gpu();
+    return may_share_;
+  }
+
+  bool start_shared(const Round& round, const std::vector<Request>& requests) {
+    const Clock::time_point begun = Clock::now();
+    release_gpu();
+    loaded_.clear();
+    for (const Request& request : requests) loaded_.push_back(request.program());
+    const std::optional<SharedContext> context = shared_context_for(round.run, loaded_);
+    if (!context) return false;
+    Command command = commands_for(requests, use_tracer_).at(loaded_[0]);
+    append(command.words, context->libraries);
+    command.environment["LD_LIBRARY_PATH"] = context->library_path;
+    other_memory_ = round.monitor.read().other_memory;
+    shared_ = std::make_unique<HarnessProgram>(command, round.deadline);
+    const std::string& timer = shared_->await_ready();
+    use_tracer_ = use_tracer_ && timer != "events";
+    start_time_ = since(begun);
+    return !timer.empty();
+  }
+
+  void measure_shared(const Round& round, std::vector<Request>& requests) {
+    const Clock::time_point begun = Clock::now();
+    std::vector<std::pair<Request*, HarnessProgram*>> running;
+    for (Request& request : requests) {
+      for (Slice& slice : request.slices)
+        slice.variant = std::ranges::find(loaded_, request.program()) - loaded_.begin();
+      running.emplace_back(&request, shared_.get());
+    }
+    take_slices(round, running, [](Request& /*finished*/) {});
+    const GpuState state = gpu_state(round);
+    const Seconds wall =
+        (std::exchange(start_time_, Seconds{}) + since(begun)) / static_cast<double>(requests.size());
+    // What lies in the run's folder is some variant's own, and each trial gets its own from its program.
+    Strings libraries = shared_->libraries();
+    std::erase_if(libraries, [&](const std::string& file) {
+      return is_within(real_path(file), real_path(round.run.folder));
+    });
+    for (const Request& request : requests) {
+      Trial& trial = request.pending->trial;
+      trial.gpu = state;
+      trial.wall = wall;
+      trial.libraries = libraries;
+      trial.shared_context = true;
+    }
+  }
+
+  // False if a program cannot use the tracer.
+  bool take_with_one_timer(Round& round) {
+    std::vector<Request> requests = requests_for(round, kLongestSlice);
     const size_t together = round.gpu != nullptr ? round.gpu->most_contexts : 2;
     for (size_t first = 0; first < requests.size(); first += together) {
       const std::span<Request> batch =
@@ -139,6 +235,7 @@ class HarnessMethod : public Method {
 
   [[nodiscard]] std::vector<HarnessProgram*> all_processes() const {
     std::vector<HarnessProgram*> all;
+    if (shared_) all.push_back(shared_.get());
     for (const auto& process : spent_) all.push_back(process.get());
     for (const auto& [program, processes] : waiting_) {
       for (const auto& process : processes) all.push_back(process.get());
@@ -176,32 +273,25 @@ class HarnessMethod : public Method {
     return state;
   }
 
-  // Case by case, so that the two times of a pair are taken milliseconds apart.
   void measure(const Round& round, std::span<Request> batch) {
     const Clock::time_point begun = Clock::now();
-    Strings names;
     std::vector<std::pair<Request*, HarnessProgram*>> running;
     for (Request& request : batch) {
-      for (const Slice& slice : request.slices) append_new(names, slice.name);
       Processes& processes = waiting_[request.program()];
       running.emplace_back(&request, spent_.emplace_back(std::move(processes.front())).get());
       processes.pop_front();
     }
-    std::mt19937_64 random(round.seed);
-    for (const std::string& name : names) {
-      std::shuffle(running.begin(), running.end(), random);
-      for (const auto& [request, process] : running) {
-        const auto slice = std::ranges::find(request->slices, name, &Slice::name);
-        if (slice == request->slices.end()) continue;
-        request->pending->trial.results.push_back(take_slice(*process, *slice, round));
-        if (slice + 1 == request->slices.end()) request->pending->trial.gpu = gpu_state(round);
-      }
-    }
+    take_slices(round, running, [&](Request& finished) { finished.pending->trial.gpu = gpu_state(round); });
     for (const auto& [request, process] : running) {
       request->pending->trial.libraries = process->conclude();
       request->pending->trial.wall = start_time_ + (since(begun) / static_cast<double>(batch.size()));
     }
   }
+
+  std::unique_ptr<HarnessProgram> shared_;
+  std::vector<const InstalledProgram*> loaded_;  // by it
+  bool may_share_ = true;
+  int looks_taken_ = 0;
 
   std::map<const InstalledProgram*, Processes> waiting_;
   Processes spent_;       // tearing a context down uses the GPU, so they wait for the next start

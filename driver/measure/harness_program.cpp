@@ -51,7 +51,8 @@ const std::string& HarnessProgram::await_ready() {
 
 CaseResult HarnessProgram::take(const Slice& slice, std::uint64_t seed) {
   if (!start_failure_.empty()) return without_time(slice.name, Status::failed, start_failure_);
-  process_->send(formatted("{} {} {}\n", seed, slice.launches, slice.name));
+  process_->send(formatted("{}{} {} {}\n", slice.variant ? formatted("{} ", *slice.variant) : "", seed,
+                           slice.launches, slice.name));
   if (next_message().empty() && used_) {
     finish();
     process_.emplace(command_, true);

@@ -8,8 +8,9 @@ namespace cubench {
 // A request for some launches of one case.
 struct Slice {
   std::string name;
-  std::int64_t launches = 0;  // 0: the harness chooses
-  bool one_stream = false;    // as its earlier trials show
+  std::int64_t launches = 0;        // 0: the harness chooses
+  bool one_stream = false;          // as its earlier trials show
+  std::optional<size_t> variant{};  // among those that the process has loaded
 };
 
 class HarnessProgram {
@@ -24,6 +25,7 @@ class HarnessProgram {
   // Ends the requests, and returns the libraries that it loaded. It keeps its context until `let_go`.
   Strings conclude();
 
+  [[nodiscard]] const Strings& libraries() const { return libraries_; }
   [[nodiscard]] bool holds_context() const { return !timer_.empty(); }
   void let_go() { process_->close_input(); }
   Finished finish();

@@ -57,6 +57,8 @@ InstalledProgram::InstalledProgram(const Run& run, size_t benchmark_index, size_
     own[0] = verified(run.folder, build.folder + "/" + build.program, build.program_hash).string();
     restore_mode(own[0]);
   }
+  if (!build.loadable_hash.empty())
+    loadable_ = verified(run.folder, build.folder + "/" + kLoadableFile, build.loadable_hash);
   for (const auto& [name, hash] : build.companions) restore_mode(verified(run.folder, name, hash));
   for (const std::string& name : build.executables) restore_mode(file_in_run(run.folder, name));
   command.words = benchmark.launcher;

@@ -27,6 +27,8 @@ class InstalledProgram {
   [[nodiscard]] Strings recorded_names(const Strings& loaded) const;
   // A name that an environment variable can hold, for a file of the run folder; "" if there is no such file.
   [[nodiscard]] std::string plain_name(const char* file) const;
+  // The program as a library; empty if there is none.
+  [[nodiscard]] const Path& loadable() const { return loadable_; }
   // As in Family.
   [[nodiscard]] bool needs_warm_up() const { return warm_up_folder_.has_value(); }
 
@@ -43,6 +45,7 @@ class InstalledProgram {
   void check_libraries(const Path& program);
 
   Path run_folder_;
+  Path loadable_;
   Strings folders_;
   LibraryPath search_;
   Strings secrets_;

@@ -20,6 +20,8 @@ struct PendingTrial {
 };
 
 struct Round {
+  const Run& run;
+  size_t runnable;                   // as for add_runtime_rows
   std::vector<PendingTrial> trials;  // in the order to take
   const InstalledProgram* baseline;  // null if it has no program
   const std::vector<CaseRounds>& history;
@@ -41,7 +43,7 @@ class Method {
  public:
   virtual ~Method() = default;
 
-  // Each variant gets a fresh process, and one uses the GPU at a time.
+  // One variant uses the GPU at a time.
   virtual void take(Round& round) = 0;
   // Ends any process that it has started for later rounds.
   virtual void release_gpu() {}

@@ -10,19 +10,14 @@
 namespace cubench {
 namespace {
 
-Trace read_trace(const Path& folder) {
-  Strings files;
-  for (const Path& file : list_folder(folder)) files.push_back(read_file(file));
-  return parse_traces(files);
-}
-
 Path compared_file(const ProgramRun& run) {
   return file_in_run(run.command.folder, run.benchmark().compare_file);
 }
 
 bool is_rejected(const Trial& trial) {
-  return trial.results.size() == 1 && trial.results[0].name == kProcessCase &&
-         trial.results[0].status != Status::ok;
+  return std::ranges::any_of(trial.results, [](const CaseResult& result) {
+    return result.name == kProcessCase && result.status != Status::ok;
+  });
 }
 
 // Fills in `compared`. Returns why that is not possible; "" if it is.
@@ -44,16 +39,20 @@ std::string choose_compared(ProgramRun& run) {
 ProgramRun::ProgramRun(PendingTrial& its_trial, Tracing its_tracing)
     : pending(its_trial), tracing(its_tracing), command(pending.program->command) {
   if (tracing == Tracing::none) return;
-  fs::create_directory(scratch.path() / "trace");
+
   Environment& environment = command.environment;
-  environment["CUBENCH_TRACE"] = (scratch.path() / "trace").string();
+  environment["CUBENCH_TRACE"] = trace_folder().string();
   if (tracing == Tracing::errors_only) environment["CUBENCH_TRACE_ERRORS_ONLY"] = "1";
   environment["CUDA_INJECTION64_PATH"] = pending.program->plain_name(kTracerFile);
   add_preload(environment, pending.program->plain_name(kExitHookFile));
 }
 
+bool ProgramRun::is_rejected() const {
+  return cubench::is_rejected(pending.trial);
+}
+
 void ProgramRun::reject(Status status, const std::string& message) const {
-  pending.trial.unchecked = false;  // it has no answer left to doubt
+  pending.trial.unchecked = pending.trial.agrees = false;  // it has no answer left to doubt
   pending.trial.results = {
       without_time(kProcessCase, status, replace_all(message, scratch.path().string() + "/", ""))};
 }
@@ -69,18 +68,39 @@ void ProcessMethod::take(Round& round) {
       commands.push_back(&runs.back().command);
     }
     equalize_environments(commands);
-    for (ProgramRun& run : runs) {
-      if (!run.benchmark().compare_file.empty()) fs::remove(compared_file(run));
-      run.command.timeout = std::min<Seconds>(run.command.timeout, round.deadline - Clock::now());
-      run.finished = run_process(run.command);
-      if (run.finished.ending == Ending::timed_out && Clock::now() >= round.deadline) throw OutOfTime{};
-      try {
-        judge(run, round, is_first);
-      } catch (const Error& error) {  // in what the program wrote
-        run.reject(Status::failed, error.what());
-      }
-    }
+    run_all(runs, round, [&](ProgramRun& run, std::optional<Clock::time_point> stop) {
+      execute(run, round, is_first, stop);
+    });
     if (std::exchange(is_first, false)) compare_with_baseline(runs, round);
+  }
+}
+
+void ProcessMethod::run_all(std::deque<ProgramRun>& runs, const Round& /*round*/,
+                            const Execute& execute) const {
+  for (ProgramRun& run : runs) execute(run, std::nullopt);
+}
+
+void ProcessMethod::execute(ProgramRun& run, const Round& round, bool is_first,
+                            std::optional<Clock::time_point> stop) const {
+  if (!run.benchmark().compare_file.empty()) fs::remove(compared_file(run));
+  if (run.tracing != Tracing::none) {
+    fs::remove_all(run.trace_folder());
+    const std::string stopping =
+        stop ? formatted("stop {}\n", Seconds(stop->time_since_epoch()).count()) : "";
+    write_file(run.trace_folder() / "orders", run.orders + stopping);
+  }
+  const Clock::time_point deadline =
+      stop ? *stop + std::chrono::duration_cast<Clock::duration>(kTimeToStop) : round.deadline;
+  Command command = run.command;
+  command.timeout = std::min<Seconds>(command.timeout, deadline - Clock::now());
+  run.finished = run_process(command);
+  try {
+    if (run.tracing != Tracing::none) run.trace = read_trace(run.trace_folder());
+    const bool is_cut_off = run.finished.ending == Ending::timed_out && Clock::now() >= deadline;
+    if (is_cut_off && (!run.trace.is_partial || run.trace.kernels.empty())) throw OutOfTime{};
+    judge(run, round, is_first);
+  } catch (const Error& error) {  // in what the program wrote
+    run.reject(Status::failed, error.what());
   }
 }
 
@@ -89,7 +109,7 @@ void ProcessMethod::judge(ProgramRun& run, const Round& round, bool is_first) co
   trial.wall += run.finished.wall;
   trial.gpu = round.monitor.read();
   run.output = plain_text(run.finished.output + "\n" + run.finished.errors);
-  if (run.tracing != Tracing::none) run.trace = read_trace(run.scratch.path() / "trace");
+
   append(trial.libraries, run.trace.libraries);
 
   const Benchmark& benchmark = run.benchmark();
@@ -98,6 +118,10 @@ void ProcessMethod::judge(ProgramRun& run, const Round& round, bool is_first) co
                               ? check_output(benchmark, has_own_words ? run.output : own_output(run))
                               : Checked{};
   if (!run.trace.error.empty()) return run.reject(Status::failed, run.trace.error);
+  if (run.trace.is_partial) {
+    trial.unchecked = true;
+    return read_times(run);
+  }
   if (checked.confessed) return run.reject(Status::wrong, checked.wrong);
   if (!run.finished.ok()) return run.reject(Status::failed, first_error(run.finished));
   if (!checked.wrong.empty()) return run.reject(Status::wrong, checked.wrong);
@@ -109,34 +133,54 @@ void ProcessMethod::judge(ProgramRun& run, const Round& round, bool is_first) co
   read_times(run);
 }
 
+std::string ProcessMethod::comparable_output(const ProgramRun& run) const {
+  return run.pending.program->without_own_paths(
+      replace_all(own_output(run), run.scratch.path().string(), ""));
+}
+
+std::string ProcessMethod::why_wrong(const ProgramRun& baseline, const ProgramRun& run) const {
+  std::string wrong = output_difference(baseline.compared, run.compared, run.benchmark().tolerance);
+  if (!wrong.empty() || run.benchmark().fail == "") return wrong;
+  const std::string wanted = comparable_output(baseline);
+  const std::string output = comparable_output(run);
+  return output != wanted ? why_worse(statements_in(wanted), statements_in(output)) : "";
+}
+
 void ProcessMethod::compare_with_baseline(const std::deque<ProgramRun>& runs, const Round& round) {
-  const auto baseline = std::ranges::find_if(runs, [&](const ProgramRun& run) {
-    return run.pending.program == round.baseline && !is_rejected(run.pending.trial);
-  });
-  const auto comparable_output = [&](const ProgramRun& run) {
-    return run.pending.program->without_own_paths(
-        replace_all(own_output(run), run.scratch.path().string(), ""));
-  };
-  const std::string wanted = baseline != runs.end() ? comparable_output(*baseline) : "";
-  const std::vector<Statement> wanted_statements = statements_in(wanted);
+  if (std::ranges::any_of(runs, [](const ProgramRun& run) { return run.trace.is_partial; })) return;
+  const ProgramRun* baseline = nullptr;
+  std::vector<const ProgramRun*> others;
   for (const ProgramRun& run : runs) {
-    Trial& trial = run.pending.trial;
-    if (is_rejected(trial) || run.pending.program == round.baseline) continue;
-    if (baseline == runs.end()) {
-      trial.unchecked = trial.unchecked || !run.compared.empty();
-      continue;
-    }
-    const std::string output = comparable_output(run);
-    std::string wrong = output_difference(baseline->compared, run.compared, run.benchmark().tolerance);
-    const bool judges_words = run.benchmark().fail != "";
-    if (wrong.empty() && judges_words && output != wanted)
-      wrong = why_worse(wanted_statements, statements_in(output));
-    if (!wrong.empty()) run.reject(Status::wrong, wrong);
-    // `compare` says which part of the output matters.
-    if (wrong.empty() && run.compared.empty())
-      trial.differences = differing_lines(wanted, earlier_baseline_output_, output);
+    if (run.is_rejected()) continue;
+    if (run.pending.program == round.baseline) baseline = &run;
+    if (run.pending.program != round.baseline) others.push_back(&run);
   }
-  if (baseline != runs.end()) earlier_baseline_output_ = wanted;
+  if (baseline == nullptr) {
+    for (const ProgramRun* run : others)
+      run->pending.trial.unchecked = run->pending.trial.unchecked || !run->compared.empty();
+    return;
+  }
+
+  // No variant is called wrong on the word of a baseline that replay may have disturbed.
+  PendingTrial undisturbed{round.baseline, {}};
+  std::optional<ProgramRun> again;
+  const auto seems_wrong = [&](const ProgramRun* run) { return !why_wrong(*baseline, *run).empty(); };
+  if (baseline->pending.trial.held && std::ranges::any_of(others, seems_wrong)) {
+    execute(again.emplace(undisturbed, baseline->tracing), round, true, std::nullopt);
+    baseline->pending.trial.wall += again->finished.wall;
+    if (!again->is_rejected()) baseline = &*again;
+  }
+
+  const std::string wanted = comparable_output(*baseline);
+  for (const ProgramRun* run : others) {
+    if (const std::string wrong = why_wrong(*baseline, *run); !wrong.empty()) {
+      run->reject(Status::wrong, wrong);
+    } else if (run->compared.empty()) {  // `compare` says which part of the output matters
+      run->pending.trial.differences =
+          differing_lines(wanted, earlier_baseline_output_, comparable_output(*run));
+    }
+  }
+  earlier_baseline_output_ = wanted;
 }
 
 }  // namespace cubench

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "answers/program_output.hpp"
-#include "measure/process_method.hpp"
+#include "measure/traced_round.hpp"
 
 namespace cubench {
 namespace {
@@ -27,7 +27,7 @@ void add_traced_times(const Trace& trace, std::vector<CaseResult>& results) {
   for (const CaseResult& result : results) printed.insert(result.name);
   for (const CaseResult& traced : trace.results) {
     results.push_back(traced);
-    if (printed.contains(traced.name)) results.back().name += " (kernel)";
+    if (printed.contains(traced.name)) results.back().name += kKernelSuffix;
   }
   if (trace.problem.empty()) return;
   results.push_back(without_time(kAllKernelsCase, Status::skipped, trace.problem));
@@ -49,6 +49,11 @@ class ProgramMethod : public ProcessMethod {
     if (!round.has_tracer || !benchmark.trace) return {Tracing::none};
     if (benchmark.time.empty()) return {Tracing::full};
     return needs_trace(round) ? std::vector{Tracing::none, Tracing::full} : std::vector{Tracing::none};
+  }
+
+  void run_all(std::deque<ProgramRun>& runs, const Round& round, const Execute& execute) const override {
+    if (runs.empty() || runs[0].tracing == Tracing::none) return ProcessMethod::run_all(runs, round, execute);
+    take_traced_round(runs, round, execute);
   }
 
   void read_times(ProgramRun& run) const override {

@@ -1,11 +1,12 @@
-// How cubench talks to a harness program, which it starts with --cubench_trial.
+// How cubench talks to a harness program, which it starts with --cubench_trial. Libraries after that are
+// variants for it to run in place of its own cases; each request then starts with the number of one.
 //
 // The program prints lines of tab-separated fields, the first of which is "@cubench"; other lines are its
 // own.
 //   ready TIMER           its context exists; TIMER is cupti or events
 //   begin NAME            for each line "SEED LAUNCHES NAME" that it reads, until one with no name
 //   result NAME STATUS MESSAGE TIMER LINK "BYTES FLOPS BUS_BYTES STREAMS" "SECONDS..." "KERNELS..."
-//   library PATH          for each that it has loaded
+//   library PATH          for each that it has loaded, before a result or `done`
 //   done                  early after a GPU fault; it exits when its input ends
 #pragma once
 

@@ -13,7 +13,7 @@ namespace {
 // From this round on, a case's slices are twice as long.
 constexpr size_t kStubbornAfter = 12;
 
-Slice slice_for(const CaseRounds& rounds, double threshold) {
+Slice slice_for(const CaseRounds& rounds, double threshold, Seconds longest) {
   Slice slice{rounds.name, 0, true};
   double noise = 0;
   Seconds time{};
@@ -26,27 +26,27 @@ Slice slice_for(const CaseRounds& rounds, double threshold) {
     time = std::max(time, series.latest.time);
     taken = std::max(taken, series.times.size());
   }
-  if (time.count() > 0) slice.launches = launches_for(time, noise, threshold, taken >= kStubbornAfter);
+  if (time.count() > 0)
+    slice.launches = launches_for(time, noise, threshold, longest, taken >= kStubbornAfter);
   return slice;
 }
 
 }  // namespace
 
-// A process costs a tenth of a second to start, so a noisy case may take a part of that.
-std::int64_t launches_for(Seconds time, double noise, double threshold, bool stubborn) {
+std::int64_t launches_for(Seconds time, double noise, double threshold, Seconds longest, bool stubborn) {
   constexpr Seconds kFlush{40e-6};
   constexpr Seconds kShortestSlice{1e-3};  // averages out the timer's tick
-  constexpr Seconds kLongestSlice{0.025};
+
   const double effort = stubborn ? 2 : 1;
   const double wanted =
       std::max({std::pow(noise / (threshold / 5), 2), kShortestSlice / (time + kFlush), 3.0});
-  return static_cast<std::int64_t>(std::ceil(effort * std::min(wanted, kLongestSlice / (time + kFlush))));
+  return static_cast<std::int64_t>(std::ceil(effort * std::min(wanted, longest / (time + kFlush))));
 }
 
-std::vector<Slice> slices_for(const Strings& cases, const Round& round) {
+std::vector<Slice> slices_for(const Strings& cases, const Round& round, Seconds longest) {
   std::vector<Slice> slices;
   for (const CaseRounds& rounds : round.history) {
-    if (has(cases, rounds.name)) slices.push_back(slice_for(rounds, round.threshold));
+    if (has(cases, rounds.name)) slices.push_back(slice_for(rounds, round.threshold, longest));
   }
   return slices;
 }

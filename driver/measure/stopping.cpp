@@ -22,15 +22,24 @@ bool stays_uneven(const Row& row) {
 
 bool is_hopeless(const Row& row, const Settings& settings) {
   if (stays_uneven(row) || (row.low && row.has(Remark::too_few_digits))) return true;
+  if (row.has(Remark::needs_more_processes)) return false;
   const auto* needed = row.reason<MoreRounds>();
   return !settings.budget && row.rounds >= kRoundsBeforeGivingUp &&
          (needed == nullptr || needed->total > size_t{kMostRounds});
 }
 
-bool awaits_verdict(const Row& row, const Settings& settings) {
+// With --method replay, nothing takes the place of a replay that did not count.
+bool is_barred(const Row& row, const Settings& settings) {
+  return settings.method == MethodChoice::replay && row.reason<Obstacle>() != nullptr;
+}
+
+// Once a program's kernels have been replayed, its run is not repeated for a time that is compared with none.
+bool awaits_verdict(const Row& row, const Settings& settings, bool was_held) {
   if (row.metric != "time" || row.secondary) return false;
+  if (row.has(Remark::partial) || row.has(Remark::every_round_spoiled)) return true;
+  if (is_barred(row, settings) || (row.has(Remark::minor_kernel) && settings.filters.empty())) return false;
   return (row.verdict == Verdict::undecided && !is_hopeless(row, settings)) ||
-         row.has(Remark::every_round_spoiled) || (row.value && row.rounds < kRoundsAlone);
+         (row.value && row.rounds < kRoundsAlone && !was_held);
 }
 
 bool awaits_rule(const Rule& rule, const Row& row, const Row* baseline) {
@@ -44,7 +53,7 @@ bool awaits_rule(const Rule& rule, const Row& row, const Row* baseline) {
          row.rounds < kRoundsBeforeGivingUp;
 }
 
-std::set<std::string> undecided_cases(const Settings& settings, const Rows& rows) {
+std::set<std::string> undecided_cases(const Settings& settings, const Rows& rows, bool was_held) {
   const std::vector<Rule> rules = parse_rules(settings.rules());
   std::map<std::pair<std::string, Metric>, const Row*> baselines;
   for (const Row& row : rows) {
@@ -53,9 +62,9 @@ std::set<std::string> undecided_cases(const Settings& settings, const Rows& rows
   std::set<std::string> open;
   for (const Row& row : rows) {
     const auto awaits = [&](const Rule& rule) {
-      return awaits_rule(rule, row, baselines[{row.item, row.metric}]);
+      return !is_barred(row, settings) && awaits_rule(rule, row, baselines[{row.item, row.metric}]);
     };
-    if (awaits_verdict(row, settings) || std::ranges::any_of(rules, awaits)) open.insert(row.item);
+    if (awaits_verdict(row, settings, was_held) || std::ranges::any_of(rules, awaits)) open.insert(row.item);
   }
   return open;
 }
@@ -88,7 +97,8 @@ NextRound plan_round(const Run& run, size_t benchmark, size_t runnable, const Tr
   const std::vector<CaseRounds> cases = collect_rounds(run, benchmark, trials);
   Rows rows;
   add_runtime_rows(run, benchmark, runnable, trials, {}, rows);
-  std::set<std::string> open = undecided_cases(run.plan.settings, rows);
+  std::set<std::string> open =
+      undecided_cases(run.plan.settings, rows, std::ranges::any_of(trials, &Trial::held));
   for (const CaseRounds& rounds : cases) {
     for (size_t variant = 0; variant < variants; ++variant) {
       const Series& series = rounds.variants[variant];
@@ -99,7 +109,7 @@ NextRound plan_round(const Run& run, size_t benchmark, size_t runnable, const Tr
   }
 
   const bool explores = has_unknown_cases(run, benchmark, trials);
-  const SequentialTest test = runtime_test(run.plan, runnable, cases.size());
+  const SequentialTest test = runtime_test(run.plan, runnable, count_tests(cases));
   NextRound next{.cases = std::vector<std::optional<Strings>>(variants), .open_cases = open.size()};
   for (size_t variant = 0; variant < variants; ++variant) {
     const Build& build = run.build(benchmark, variant);

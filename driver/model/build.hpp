@@ -28,6 +28,8 @@ struct Kernel {
   int block_size = 0;            // from __launch_bounds__; 0 without
   bool stack_unbounded = false;  // by recursion or alloca; `stack` is then the least that it takes
 
+  bool calls_indirectly = false;  // it, or a function that it calls
+
   std::string module;            // names its .cubin, .ptx and .sass in the run's code/ folder
   std::string bytes_hash;        // of the encoded instructions and their constants
   std::string unscheduled_hash;  // the same without order and scheduling bits
@@ -194,6 +196,7 @@ struct Build {
   Strings cases;             // of a harness program
   Strings full_cases;        // those that run only with --full
   bool one_stream = false;
+  std::string loadable_hash;  // of a harness program as a library, kLoadableFile; "" if there is none
   std::vector<Library> libraries;
   Strings library_folders;  // of the build machine, for what is not carried
 

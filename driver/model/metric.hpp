@@ -63,6 +63,7 @@ inline constexpr auto kMetrics = std::to_array<MetricInfo>({
     {"flops",           Section::runtime, Quantity::flop_rate,    Better::more,    Tested::always, "compute"},
     {"ceiling_share",   Section::runtime, Quantity::fraction,     Better::neither, Tested::never,  "ceiling"},
     {"launches",        Section::runtime, Quantity::count,        Better::neither, Tested::never,  "launches"},
+    {"output",          Section::runtime, Quantity::verdict_only, Better::less,    Tested::never,  "output"},
 
     {"cpu_time",        Section::compile, Quantity::duration,     Better::less,    Tested::always, "CPU time"},
     {"wall_time",       Section::compile, Quantity::duration,     Better::less,    Tested::always, "wall"},

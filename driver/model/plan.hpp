@@ -5,6 +5,7 @@
 
 #include "base/places.hpp"
 #include "base/units.hpp"
+#include "model/replay.hpp"
 
 namespace cubench {
 
@@ -80,6 +81,7 @@ struct Benchmark {
   std::string compare;
   std::string compare_file;
   double tolerance = 0;
+  bool may_differ = false;
 
   [[nodiscard]] bool is_project() const { return !make.empty() || !cmake.empty(); }
   bool operator==(const Benchmark&) const = default;
@@ -91,6 +93,7 @@ struct Settings {
   std::uint64_t seed = 1;
   Strings filters;
   bool full = false;
+  MethodChoice method = MethodChoice::automatic;
   std::string baseline;  // "": the first variant
   Strings file_rules;    // a TOML file's fail_on
   Strings fail_on;       // the command line's, which add to those

@@ -7,6 +7,7 @@
 
 #include "base/units.hpp"
 #include "model/names.hpp"
+#include "model/replay.hpp"
 
 namespace cubench {
 
@@ -22,11 +23,13 @@ enum class Verdict {
   skipped,
   identical,
   rescheduled,
-  different
+  different,
+  close,
+  unstable
 };
-constexpr std::array<std::string_view, 12> names_of(Verdict /*tag*/) {
-  return {"",       "baseline", "faster",  "slower",    "same",        "undecided",
-          "failed", "wrong",    "skipped", "identical", "rescheduled", "different"};
+constexpr std::array<std::string_view, 14> names_of(Verdict /*tag*/) {
+  return {"",      "baseline", "faster",    "slower",      "same",      "undecided", "failed",
+          "wrong", "skipped",  "identical", "rescheduled", "different", "close",     "unstable"};
 }
 
 // One difference between two builds of a kernel that is known to move its time or its results.
@@ -103,6 +106,10 @@ enum class Remark {
   context_only,
   too_noisy,
   too_few_digits,
+  partial,
+  minor_kernel,
+  needs_more_processes,
+  output_not_compared,
   // Results that were measured apart
   not_in_input,
   not_in_run,
@@ -144,6 +151,13 @@ struct OtherTimers {
   bool operator==(const OtherTimers&) const = default;
 };
 
+// Whole runs gave a ratio that replay's interval was widened to hold.
+struct WholeRuns {
+  double ratio = 1;
+
+  bool operator==(const WholeRuns&) const = default;
+};
+
 // What a ceiling_share is a share of.
 struct Ceiling {
   std::string name;
@@ -152,6 +166,7 @@ struct Ceiling {
   bool operator==(const Ceiling&) const = default;
 };
 
-using Reason = std::variant<Remark, Message, CodeChange, MoreRounds, UnevenRounds, OtherTimers, Ceiling>;
+using Reason = std::variant<Remark, Message, CodeChange, MoreRounds, UnevenRounds, OtherTimers, Ceiling,
+                            Obstacle, OutputCheck, WholeRuns>;
 
 }  // namespace cubench

@@ -33,8 +33,9 @@ struct Row {
 
   std::optional<double> spread{};  // half the range of the rounds' values, relative to `value`
   int rounds = 0;
-  double rounding = 0;     // how far the last digits of printed times leave the ratio open, relative to it
-  bool secondary = false;  // as in CaseResult
+  double rounding = 0;       // how far the last digits of printed times leave the ratio open, relative to it
+  bool secondary = false;    // as in CaseResult
+  bool is_replayed = false;  // its variants were compared in one process
   Role role = Role::separate;
   std::int64_t launches = 0;  // of a kernel, in one run of its program
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/build.hpp"
+#include "model/replay.hpp"
 
 namespace cubench {
 
@@ -30,6 +31,13 @@ struct CaseResult {
   bool secondary = false;
   bool filtered_out = false;  // --filter did not select it when it was measured; a later one may
 
+  // Of a kernel: its time in each round of replay. The variants' lists of one round are paired by position.
+  std::vector<double> replayed;
+  bool same_code = false;              // as the baseline's, from the same source
+  Obstacle obstacle = Obstacle::none;  // why there are none
+  // Of a kernel, what it wrote; of the process, what it copied back.
+  std::optional<OutputCheck> output;
+
   bool operator==(const CaseResult&) const = default;
 };
 
@@ -37,6 +45,7 @@ struct CaseResult {
 constexpr std::string_view kProcessCase = "(process)";
 // The device time of all of a traced program's launches together.
 constexpr std::string_view kAllKernelsCase = "(all kernels)";
+constexpr std::string_view kIdleCase = "(GPU idle)";
 
 inline CaseResult without_time(std::string_view name, Status status, const std::string& message) {
   constexpr size_t kLongestMessage = 500;
@@ -65,7 +74,7 @@ struct GpuState {
   bool operator==(const GpuState&) const = default;
 };
 
-// One fresh process of one variant.
+// One variant's part in a round: usually, one fresh process.
 struct Trial {
   std::string benchmark;
   std::string variant;
@@ -77,7 +86,11 @@ struct Trial {
   std::vector<OutputDifference> differences;  // the first few; they fail nothing
   Strings libraries;                          // stored in the build's first trial only
   GpuState gpu;
-  std::string spoiled;  // why the times of its round do not count
+  std::string spoiled;   // why the times of its round do not count
+  bool agrees = false;   // all its kernels' outputs, or what it copied back, agree with the baseline's
+  bool held = false;     // its round's baseline was held for replay, which disturbs the round's other times
+  bool partial = false;  // the budget ended its round's programs early
+  bool shared_context = false;  // its round's variants ran in one process
 
   // Its program was not started, for want of a library or a newer driver. That may have been mended since.
   [[nodiscard]] bool was_blocked() const {

@@ -10,6 +10,8 @@
 #include "store/run_folder.hpp"
 #include "toolchain/environment.hpp"
 #include "toolchain/family.hpp"
+#include "toolchain/invoke.hpp"
+#include "toolchain/probe.hpp"
 
 namespace cubench {
 namespace {
@@ -39,12 +41,21 @@ struct Compiled {
   std::string error;
 };
 
+std::string hash_of_sources(const Path& folder) {
+  Hasher hasher;
+  for (const Path& file : list_folder(folder))
+    hasher.add("source", is_folder(file) ? hash_of_sources(file) : hash_of_file(file));
+  return hasher.digest();
+}
+
 // Its C++ library is private, because the program that it is loaded into may have any other.
 Compiled compile_library(const Tool& host, const Path& sources, const Strings& arguments,
                          const Path& dependency = {}) {
   Hasher key;
-  key.add("host", host.identity).add("arguments", arguments).add_identity(dependency);
-  for (const Path& file : list_folder(sources)) key.add("source", hash_of_file(file));
+  key.add("host", host.identity)
+      .add("arguments", arguments)
+      .add_identity(dependency)
+      .add("sources", hash_of_sources(sources));
   const Path cached = cache_folder() / "support" / (key.digest() + ".so");
   if (is_file(cached)) return {cached, ""};
   const TempFolder scratch;
@@ -56,6 +67,29 @@ Compiled compile_library(const Tool& host, const Path& sources, const Strings& a
   stop_if_disk_is_full(finished, scratch.path());
   if (!finished.ok()) return {"", first_error(finished)};
   copy_whole(scratch.path() / "library", cached);
+  return {cached, ""};
+}
+
+// Without the variant's flags, as the harness's runtime is.
+Compiled compile_replay_kernels(Toolchain toolchain, const Path& sources, const std::string& arch) {
+  toolchain.spec = {};
+  toolchain.ptx_target.clear();
+  toolchain.archs = {arch};
+  Hasher key;
+  key.add("toolchain", toolchain_identity(toolchain))
+      .add("arch", arch)
+      .add("sources", hash_of_sources(sources));
+  const Path cached = cache_folder() / "support" / (key.digest() + ".cubin");
+  if (is_file(cached)) return {cached, ""};
+  const TempFolder scratch;
+  const CompileRequest request{.source = "kernels.cu",
+                               .flags = effective_flags(toolchain, {}),
+                               .folder = sources,
+                               .object = scratch.path() / "kernels.o",
+                               .list_inputs = false};
+  const Invocation invocation = invoke_compiler(toolchain, request, scratch.path());
+  if (!invocation.error.empty()) return {"", invocation.error};
+  copy_whole(invocation.modules.at(0).file(".cubin"), cached);
   return {cached, ""};
 }
 
@@ -96,18 +130,31 @@ std::string build_tracer(const Path& run_folder, const std::vector<Toolchain>& t
   if (toolkit == nullptr)
     return "no toolkit here has a CUPTI that knows " + join(toolchains[0].archs, " and ");
   const Cupti cupti = *cupti_of(*toolkit);
-  const Path sources = real_path(data_folder() / "benchmarks/harness/tracer");
+  const Path sources = real_path(data_folder() / "benchmarks/harness");
   const std::vector<std::pair<const char*, Strings>> libraries{
       {kTracerFile,
-       {"tracer.cpp", "injection.cpp", "-isystem", cupti.headers.string(), "-isystem", cupti.toolkit_headers,
-        cupti.library.string(), "-Wl,--disable-new-dtags,-rpath,$ORIGIN"}},
-      {kExitHookFile, {"exit_hook.cpp", "-Wl,--as-needed"}}};
+       {"tracer/tracer.cpp", "tracer/injection.cpp", "-isystem", cupti.headers.string(), "-isystem",
+        cupti.toolkit_headers, cupti.library.string(), "-Wl,--disable-new-dtags,-rpath,$ORIGIN"}},
+      {kExitHookFile, {"tracer/exit_hook.cpp", "-Wl,--as-needed"}}};
   for (const auto& [name, arguments] : libraries) {
     const Compiled library = compile_library(toolchains[0].host, sources, arguments, cupti.library);
     if (!library.error.empty()) return "the tracer does not compile: " + library.error;
     copy_whole(library.file, run_folder / name);
   }
   copy_whole(cupti.library, (run_folder / kTracerFile).parent_path() / cupti.library.filename());
+  return "";
+}
+
+std::string build_replay_kernels(const Path& run_folder, const std::vector<Toolchain>& toolchains) {
+  const auto works = [](const Toolchain& toolchain) { return toolchain.probe.error.empty(); };
+  const auto toolchain = std::ranges::find_if(toolchains, works);
+  if (toolchain == toolchains.end()) return "no toolchain works";
+  for (const std::string& arch : toolchain->archs) {
+    const Compiled kernels =
+        compile_replay_kernels(*toolchain, real_path(data_folder() / "benchmarks/harness/replay"), arch);
+    if (!kernels.error.empty()) return "its kernels do not compile: " + kernels.error;
+    copy_whole(kernels.file, run_folder / replay_kernels_file(arch));
+  }
   return "";
 }
 

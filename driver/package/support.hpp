@@ -11,6 +11,9 @@ namespace cubench {
 std::string build_tracer(const Path& run_folder, const std::vector<Toolchain>& toolchains,
                          const Inventory& inventory);
 
+// The kernels with which the tracer saves and compares memory. Returns why there are none; "" on success.
+std::string build_replay_kernels(const Path& run_folder, const std::vector<Toolchain>& toolchains);
+
 // The toolkit whose CUPTI the tracer takes, of those that have one; null if none will do.
 const Toolkit* choose_tracing_toolkit(const std::vector<Toolchain>& toolchains,
                                       const std::vector<Toolkit>& with_cupti);

@@ -25,6 +25,12 @@ bool needs_tracer(const Run& run) {
   return false;
 }
 
+bool needs_replay(const Run& run) {
+  const auto is_plain = [](const Build& build) { return build.kind == ProgramKind::plain; };
+  return run.plan.variants.size() > 1 && is_file(run.folder / kTracerFile) &&
+         std::ranges::any_of(run.builds, is_plain);
+}
+
 void note_commits(Run& run) {
   for (size_t b = 0; b < run.plan.benchmarks.size(); ++b) {
     const Benchmark& benchmark = run.plan.benchmarks[b];
@@ -102,6 +108,9 @@ Run build_benchmarks(const Planned& planned, const Path& folder, const BuildOpti
     std::ranges::for_each(run.builds, link_kernels);
     store_code(job, find_disassembler(planned.inventory));
     if (needs_tracer(run)) problem = build_tracer(folder, planned.toolchains, planned.inventory);
+    if (const std::string why = needs_replay(run) ? build_replay_kernels(folder, planned.toolchains) : "";
+        !why.empty())
+      run.plan.notes.push_back("There is no replay: " + why);
     const auto is_redirected = [](const Build& build) { return build.shares_data || !build.copies.empty(); };
     if (const auto first = std::ranges::find_if(run.builds, is_redirected); first != run.builds.end())
       copy_whole(build_redirect_library(

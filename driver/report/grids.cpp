@@ -53,6 +53,8 @@ Cell rate_cell(const Item& item, const std::string& variant) {
 Cell value_cell(const Item& item, const Figures& figures, const std::string& variant) {
   if (figures.is_any_rate) return rate_cell(item, variant);
   const Row* row = item.find(figures.metric, variant);
+  if (row != nullptr && row->metric == "output" && row->verdict != Verdict::baseline)
+    return verdict_cell(row);
   if (row == nullptr || !row->value) return {};
   Cell cell{value_text(*row), row->value};
   if (figures.metric == "cpu_time" && row->spread) cell.text += " " + spread_text(*row->spread);
@@ -146,6 +148,7 @@ class GridMaker {
   }
 
   Cell first_cell(const Item& item, const std::string& variant) {
+    if (metrics_[0].metric->quantity == Quantity::verdict_only) return {};  // the verdict has its own column
     Cell cell = value_cell(item, metrics_[0], variant);
     const Row* row = lead(item, variant);
     if (row != nullptr && row->has(Remark::cached) && row->value) {

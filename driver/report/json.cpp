@@ -134,6 +134,9 @@ void encode_into(Json& json, const Row& row) {
   json["rounds"] = row.rounds;
   json["cached"] = row.has(Remark::cached);
   json["secondary"] = row.secondary;
+  json["method"] = or_null(row.section() != Section::runtime
+                               ? ""
+                               : name_of(row.is_replayed ? MethodChoice::replay : MethodChoice::process));
 }
 
 void write_members(std::ostream& out, const Json& members) {

@@ -97,11 +97,13 @@ std::string describe(const Variant& variant, const SourcesByFlags& sources, cons
 }
 
 // "9 rounds" or "9 to 13 rounds"; "" if the section has no timed row.
-std::string rounds_of(const Table& table, Section section) {
+std::string rounds_of(const Table& table, Section section, bool replayed = false) {
   int least = 0;
   int most = 0;
   for (const Row& row : table.rows) {
-    if (row.section() != section || row.rounds <= 0) continue;
+    if (row.section() != section || row.rounds <= 0 || row.is_replayed != replayed ||
+        (replayed && row.secondary))
+      continue;
     least = least == 0 ? row.rounds : std::min(least, row.rounds);
     most = std::max(most, row.rounds);
   }
@@ -119,6 +121,20 @@ std::string timers_of(const Table& table) {
   for (const std::string& timer : table.timers)
     timers.push_back(words.contains(timer) ? words.at(timer) : timer);
   return timers.empty() ? "" : ", timed by " + join(timers, " or ");
+}
+
+std::string describe_run_times(const Table& table) {
+  const std::string fresh = rounds_of(table, Section::runtime);
+  const std::string replayed = rounds_of(table, Section::runtime, true);
+  const std::string confidence =
+      formatted("Their intervals all hold at once with {:.0f}% confidence.", 100 * (1 - kRuntimeRisk));
+  if (replayed.empty())
+    return fresh.empty() ? ""
+                         : formatted("Run times are medians of {}, each a fresh process{}. {}", fresh,
+                                     timers_of(table), confidence);
+  return formatted("Changes in run time are from {} with all variants in one process{}{}. {}", replayed,
+                   fresh.empty() ? "" : formatted(", or from {} of fresh processes", fresh), timers_of(table),
+                   confidence);
 }
 
 }  // namespace
@@ -146,15 +162,12 @@ Strings methods_of(const Table& table) {
   }
   append(methods, benchmark_flag_notes(table));
   methods.push_back(describe_commits(table));
-  const std::string runs = rounds_of(table, Section::runtime);
+
   const std::string compiles = rounds_of(table, Section::compile);
   if (!table.method.empty()) {
     methods.push_back(table.method);
-  } else if (!runs.empty()) {
-    methods.push_back(
-        formatted("Run times are medians of {}, each a fresh process{}. Their intervals all hold at "
-                  "once with {:.0f}% confidence.",
-                  runs, timers_of(table), 100 * (1 - kRuntimeRisk)));
+  } else {
+    methods.push_back(describe_run_times(table));
   }
   if (std::ranges::any_of(table.rows, [](const Row& row) { return row.metric == "ceiling_share"; }))
     methods.emplace_back("The ceiling is the best such rate that was measured on this GPU.");

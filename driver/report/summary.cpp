@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <set>
 #include "base/format.hpp"
 #include "report/items.hpp"
 #include "report/numbers.hpp"
@@ -85,6 +86,15 @@ std::optional<double> geometric_mean(const std::vector<Common>& totals, size_t v
   return totals.empty() ? std::nullopt : std::optional(std::exp(logs / static_cast<double>(totals.size())));
 }
 
+// Replay decides kernels from one run, which gives the wall time no verdict. A gross change is still news.
+bool seems_far_off(const Row& wall) {
+  constexpr double kLeastFactor = 1.5;
+  constexpr double kLeastSeconds = 1;
+  return wall.verdict == Verdict::undecided && wall.ratio &&
+         std::abs(std::log(*wall.ratio)) > std::log(kLeastFactor) &&
+         std::abs(*wall.value - (*wall.value / *wall.ratio)) > kLeastSeconds;
+}
+
 // The programs whose wall time decidedly changed by over a tenth, the largest change first.
 std::string wall_clause(const Table& table, const Summary& summary) {
   constexpr double kWorthSaying = 0.1;
@@ -95,8 +105,8 @@ std::string wall_clause(const Table& table, const Summary& summary) {
     has_others = has_others || row.benchmark != table.rows[0].benchmark;
     const bool is_decided = row.verdict == Verdict::faster || row.verdict == Verdict::slower;
     const bool is_the_run_time = !row.secondary && summary.cases == 1;
-    if (row.variant == summary.variant && row.role == Role::process && is_decided && !is_the_run_time &&
-        std::abs(row.ratio.value_or(1) - 1) > kWorthSaying)
+    if (row.variant == summary.variant && row.role == Role::process && (is_decided || seems_far_off(row)) &&
+        !is_the_run_time && std::abs(row.ratio.value_or(1) - 1) > kWorthSaying)
       rows.push_back(&row);
   }
   std::ranges::stable_sort(rows, std::greater(),
@@ -107,7 +117,8 @@ std::string wall_clause(const Table& table, const Summary& summary) {
       parts.push_back("and changed for " + counted(rows.size() - kMostNamed, "more program"));
       break;
     }
-    parts.push_back(change_text(*row->ratio, row->low, row->high) +
+    parts.push_back((row->verdict == Verdict::undecided ? "about " : "") +
+                    change_text(*row->ratio, row->low, row->high) +
                     (has_others ? " for " + shortened(row->benchmark, 60) : ""));
   }
   return parts.empty() ? "" : "wall time " + join(parts, ", ");
@@ -133,9 +144,16 @@ void sum_compiles(const Common& compiles, size_t variant, size_t baseline, Summa
 }
 
 void count_verdicts(const Table& table, Summary& summary) {
+  // A program's totals count only as the one sign that it broke.
+  std::set<std::string_view> broken;
+  for (const Row& row : table.rows) {
+    if (row.variant == summary.variant && row.metric == "time" && !row.secondary && is_broken(row))
+      broken.insert(row.benchmark);
+  }
   for (const Row& row : table.rows) {
     if (row.variant != summary.variant) continue;
-    if (row.metric == "time" && (!row.secondary || is_broken(row))) ++summary.verdicts[row.verdict];
+    if (row.metric == "time" && (!row.secondary || (is_broken(row) && broken.insert(row.benchmark).second)))
+      ++summary.verdicts[row.verdict];
     if (row.metric == "code") ++summary.kernels[row.verdict];
     if (row.section() == Section::compile && row.verdict == Verdict::failed) ++summary.failed_compiles;
   }

@@ -27,6 +27,7 @@ std::string_view colour_of(Verdict verdict) {
       return kRed;
     case Verdict::undecided:
     case Verdict::different:
+    case Verdict::unstable:
       return kYellow;
     case Verdict::baseline:
     case Verdict::skipped:

@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "report/numbers.hpp"
+#include "report/replay_wording.hpp"
 
 namespace cubench {
 namespace {
@@ -65,6 +66,14 @@ std::string_view remark_text(Remark remark) {
       return "too noisy for this --threshold; a larger one would decide it";
     case Remark::too_few_digits:
       return "the printed time has too few digits for this --threshold; print more";
+    case Remark::partial:
+      return "partial: the budget ended the program early";
+    case Remark::minor_kernel:
+      return "in the last 1% of the GPU time, so not measured further unless --filter or a rule names it";
+    case Remark::needs_more_processes:
+      return "more runs should decide it: cubench measure";
+    case Remark::output_not_compared:
+      return "its output was not compared";
     case Remark::not_in_input:
       return "not in this input";
     case Remark::not_in_run:
@@ -72,7 +81,8 @@ std::string_view remark_text(Remark remark) {
     case Remark::no_usable_time:
       return "no round has a usable time";
     case Remark::noise_unknown:
-      return "no measure of noise: use more repetitions, or state it with --noise";
+      return "no measure of noise: use more repetitions (for a run, --method process), or state it with "
+             "--noise";
     case Remark::too_few_repetitions:
       return "too few repetitions for this much noise";
   }
@@ -86,6 +96,12 @@ struct ReasonWriter {
   std::string operator()(const Message& message) const { return message.text; }
   std::string operator()(const CodeChange& change) const { return change_text(change); }
   std::string operator()(const Ceiling& ceiling) const { return "of the " + ceiling.name + " ceiling"; }
+
+  std::string operator()(Obstacle obstacle) const { return obstacle_text(obstacle); }
+  std::string operator()(const OutputCheck& check) const { return output_text(check); }
+  std::string operator()(const WholeRuns& runs) const {
+    return "whole runs give " + change_text(runs.ratio, {}, {});
+  }
 
   std::string operator()(const MoreRounds& rounds) const {
     constexpr double kSlack = 1.5;
@@ -119,6 +135,7 @@ std::string finding_text(const Finding& finding) {
     return start + (!row.reasons.empty() ? note_text(row)
                     : finding.baseline   ? "too few rounds"
                                          : "the baseline has no figure");
+  if (row.metric == "output") return start + formatted("{}: {}", name_of(row.verdict), note_text(row));
   if (!row.value) return start + std::string(name_of(row.verdict));
   const std::string before = finding.baseline ? formatted("{:g}", *finding.baseline) : "none";
   return start + std::string(trim(

@@ -26,13 +26,14 @@ CUBENCH_STORED(Variant, name, compiler, version, toolkit, ptxas_version, host_co
 CUBENCH_STORED(Benchmark, name, description, folder, built_in, in_default_suite, sources, optional_sources,
                flags, make, cmake, build_args, git, rev, run, args, launcher, inputs, stdin_file, env,
                pass_env, gpu, multi_gpu, trace, timeout, build_timeout, memory_limit, time, time_unit, pass,
-               fail, compare, compare_file, tolerance)
-CUBENCH_STORED(Settings, threshold, budget, seed, filters, full, baseline, file_rules, fail_on)
+               fail, compare, compare_file, tolerance, may_differ)
+CUBENCH_STORED(Settings, threshold, budget, seed, filters, full, method, baseline, file_rules, fail_on)
 CUBENCH_STORED(Plan, format, cubench_version, created, build_cpu, build_jobs, archs, variants, benchmarks,
                settings, notes)
 CUBENCH_STORED(Kernel, name, arch, registers, stack, spill_stores, spill_loads, shared, barriers,
-               instructions, block_size, stack_unbounded, module, bytes_hash, unscheduled_hash, sass_hash,
-               ptx, sass, callees_hash, data_hash, launch_hash, separable, unlinked)
+               instructions, block_size, stack_unbounded, calls_indirectly, module, bytes_hash,
+               unscheduled_hash, sass_hash, ptx, sass, callees_hash, data_hash, launch_hash, separable,
+               unlinked)
 CUBENCH_STORED(References, calls, variables, allocates_stack)
 CUBENCH_STORED(CompiledKernel, kernel, references)
 CUBENCH_STORED(DeviceFunction, name, arch, module, stack, spill_stores, spill_loads, barriers, instructions,
@@ -46,13 +47,17 @@ CUBENCH_STORED(Compile, source, error, cached, batch, samples, size, code, kerne
 CUBENCH_STORED(Library, name, file, hash)
 CUBENCH_STORED(Build, benchmark, variant, error, compiles, notes, commit, kind, folder, program, program_hash,
                cannot_run, companions, executables, copies, shares_data, work_hash, cases, full_cases,
-               one_stream, libraries, library_folders)
+               one_stream, loadable_hash, libraries, library_folders)
+CUBENCH_STORED(DifferingValue, index, baseline, variant)
+CUBENCH_STORED(OutputCheck, agreement, flaw, launches, changed_memory, argument, variable, copy, element,
+               is_guess, largest_error, differing_share, first_values)
 CUBENCH_STORED(CaseResult, name, status, message, timer, time, resolution, noise, launches, streams, link,
-               bytes, flops, bus_bytes, kernels, secondary, filtered_out)
+               bytes, flops, bus_bytes, kernels, secondary, filtered_out, replayed, same_code, obstacle,
+               output)
 CUBENCH_STORED(GpuState, sm_clock, memory_clock, throttle_reasons, other_processes, other_memory)
 CUBENCH_STORED(OutputDifference, baseline, variant)
 CUBENCH_STORED(Trial, benchmark, variant, round, machine, wall, results, unchecked, differences, libraries,
-               gpu, spoiled)
+               gpu, spoiled, agrees, held, partial, shared_context)
 CUBENCH_STORED(Machine, id, date, host, cpu, gpu, gpu_uuid, arch, driver, driver_cuda, gpus, topology,
                environment, ceilings)
 CUBENCH_STORED(JobOrder, stage, token, shards, sbatch, gpus, budget, jobs, compile_rounds, no_cache)

@@ -10,6 +10,13 @@ namespace cubench {
 constexpr const char* kTracerFile = "lib/tracer/libcubench_tracer.so";
 constexpr const char* kExitHookFile = "lib/tracer/libcubench_exit.so";
 
+// Replay's own kernels.
+inline std::string replay_kernels_file(const std::string& arch) {
+  return "lib/tracer/replay-" + arch + ".cubin";
+}
+// A harness program as a library, beside the program.
+constexpr const char* kLoadableFile = "program.so";
+
 // The library that leads a script's paths to its variant's copy of the project.
 constexpr const char* kRedirectFile = "lib/redirect/libcubench_redirect.so";
 // Large files, kept once however many variants link to them.

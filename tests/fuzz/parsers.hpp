@@ -18,6 +18,9 @@
 #include "inspect/module.hpp"
 #include "inspect/ptx_features.hpp"
 #include "inspect/ptx_symbols.hpp"
+#include "inspect/signature.hpp"
+#include "measure/journal.hpp"
+#include "measure/launch_choice.hpp"
 #include "measure/protocol.hpp"
 #include "measure/trace.hpp"
 #include "project/fetch.hpp"
@@ -37,6 +40,8 @@ struct Parser {
 inline void read_ptx(const std::string& text) {
   for (const auto& [name, kernel] : ptx_kernels(text)) {
     ptx_features(kernel);
+    Leeway leeway;
+    add_leeway(kernel, leeway);
     ptx_block_size(kernel);
     ptx_references(kernel, ptx_variables(text));
     ptx_launch_directives(kernel);
@@ -82,6 +87,16 @@ inline const std::vector<Parser>& parsers() {
        [](Text text) { parse_result(message_fields(text)); }},
       {"=kernel\t5\t1\t_Z1kv\ncopies\t1\t1\nidle\t3\nerror\t9\tf\nend\n",
        [](Text text) { parse_traces({text}); }},
+      {"=kernel\t5\t1\t_Z1kv\nsample\t0 5 5 32 \t_Z1kv\nearly\t1\t7\t8 9 \t_Z1kv\nlaunches\t1\t7\t8 9 "
+       "\t_Z1kv\nend\n",
+       [](Text text) {
+         for (const auto& [name, kernel] : parse_traces({text}).kernels) choose_launches(kernel.sample, 9, 1);
+       }},
+      {"=round\t0\t1e-5\t-1 2e-5 0 3e-5 \noutput\t0\t0\t3\t1\t1\t1\t0.5\t4\t8\t11\t0\t1\t\t0 1 2 "
+       "\nabort\t0\t-1\t18\npause\t0.1\n",
+       [](Text text) { parse_journal(text); }},
+      {"=void k<(int)1>(float const*, A<int, B (*)(int)>, int (*) [4])",
+       [](Text text) { parameter_types(text); }},
       {"=scan took 1,5 ms\nsum 1500.2 PASS\n", read_program_output},
       {"=\"0\",\"a__b.sum\",\"inst\",\"1,234\"\n", [](Text text) { parse_profile(text); }},
       {R"(={"trial":{"round":1,"results":[{"status":"ok","time":1e-3,"kernels":["k"]}]}})",

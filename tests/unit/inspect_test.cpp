@@ -172,9 +172,9 @@ TEST(Protocol, AResultIsTheMeanOfTheMiddleLaunches) {
 }
 
 TEST(Slices, GrowWithNoiseAndKeepToTheirTime) {
-  EXPECT_EQ(launches_for(Seconds(1e-3), 0, 0.01, false), 3);
-  EXPECT_EQ(launches_for(Seconds(110e-6), 0.0201, 0.01, false), 102);
-  EXPECT_EQ(launches_for(Seconds(0.05), 0.5, 0.01, false), 1);
+  EXPECT_EQ(launches_for(Seconds(1e-3), 0, 0.01, kLongestSlice, false), 3);
+  EXPECT_EQ(launches_for(Seconds(110e-6), 0.0201, 0.01, kLongestSlice, false), 102);
+  EXPECT_EQ(launches_for(Seconds(0.05), 0.5, 0.01, kLongestSlice, false), 1);
 }
 
 TEST(Profile, ReadsNsightComputesCsv) {

@@ -58,17 +58,23 @@ void take_slice(CaseState& state, const char* timer, Time time) {
   wait_for_devices(state);
 
   time(1);
-  seconds.clear();
   size_t launches = state.launches;
+  size_t taken = 0;
   if (launches == 0) {
-    time(1);
-    launches = 2 + static_cast<size_t>(kSliceSeconds / (seconds[0] + kFlushSeconds));
+    time(++taken);
+    state.bench.timer.collect(state.outcome);
+    launches = 2 + static_cast<size_t>(kSliceSeconds / (seconds.back() + kFlushSeconds));
   }
-  while (seconds.size() + 1 < launches) time(std::min(launches - 1 - seconds.size(), Timer::kBatch));
+  for (size_t batch = 0; taken + 1 < launches; taken += batch) {
+    batch = std::min(launches - 1 - taken, Timer::kBatch);
+    time(batch);
+  }
   wait_for_devices(state);
   poison_outputs(state);
   time(1);
   wait_for_devices(state);
+  state.bench.timer.collect(state.outcome);
+  seconds.erase(seconds.begin());
 }
 
 template <class T, class Range>
@@ -90,12 +96,8 @@ std::uint64_t Case::seed() const {
 }
 
 void* Case::allocate(size_t bytes) {
-  void* data = nullptr;
-  const cudaError_t status = cudaMalloc(&data, std::max<size_t>(bytes, 1));
-  if (status == cudaErrorMemoryAllocation) skip("the GPU has too little free memory for this case");
-  CUBENCH_CHECK(status);
-  state_.memory.emplace_back(data);
-  state_.memory_bytes += bytes;
+  void* data = state_.bench.memory.take(std::max<size_t>(bytes, 1));
+  if (data == nullptr) skip("the GPU has too little free memory for this case");
   int device = 0;
   CUBENCH_CHECK(cudaGetDevice(&device));
   state_.devices.insert(device);

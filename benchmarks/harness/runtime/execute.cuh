@@ -1,11 +1,8 @@
 // Runs one case, and holds what it owns meanwhile.
 #pragma once
 
-#include <chrono>
-#include <thread>
-
+#include "memory_pool.cuh"
 #include "registry.cuh"
-#include "timer.cuh"
 
 namespace cubench::detail {
 
@@ -19,6 +16,8 @@ struct PinnedBlock {
 struct Bench {
   Timer timer;
   std::vector<PinnedBlock> pinned;
+  MemoryPool memory;
+  size_t most_memory_kept = 0;
 };
 
 struct CaseState {
@@ -28,8 +27,7 @@ struct CaseState {
   size_t launches;  // 0: as many as fill a short slice
 
   Outcome outcome{};
-  std::vector<DeviceMemory> memory{};
-  size_t memory_bytes = 0;
+
   std::set<int> devices{0};
   std::vector<std::pair<void*, size_t>> outputs{};
   Operation reset{};
@@ -37,14 +35,6 @@ struct CaseState {
   std::uint64_t inputs_drawn = 0;
   bool checked = false;
 };
-
-// The driver wipes freed memory in the background, at about 590 GB/s on an H100. A scan timed meanwhile
-// was 15% slower, and no call waits for the wipe.
-inline void free_and_let_wipe(CaseState& state) {
-  constexpr double kWipedBytesPerSecond = 500e9;
-  state.memory.clear();
-  std::this_thread::sleep_for(std::chrono::duration<double>(state.memory_bytes / kWipedBytesPerSecond));
-}
 
 inline Outcome execute(Bench& bench, const Entry& entry, std::uint64_t seed, size_t launches) {
   CaseState state{bench, entry, seed, launches};
@@ -63,12 +53,12 @@ inline Outcome execute(Bench& bench, const Entry& entry, std::uint64_t seed, siz
   }
   if (state.outcome.status != Status::ok) state.outcome.seconds.clear();
   for (PinnedBlock& block : bench.pinned) block.taken = false;
-  // Leaves neither work, records nor an error behind for the next case.
+  // Leaves neither work, marked launches nor an error behind for the next case.
   cudaSetDevice(0);
   cudaDeviceSynchronize();
   cudaGetLastError();
-  bench.timer.drain();
-  free_and_let_wipe(state);
+  if (state.outcome.status != Status::ok) bench.timer.drain();
+  bench.memory.give_all_back(bench.most_memory_kept);
   return state.outcome;
 }
 

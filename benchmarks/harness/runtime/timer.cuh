@@ -76,7 +76,9 @@ class Timer {
   [[nodiscard]] const char* name() const { return drain_ != nullptr ? "cupti" : "events"; }
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
-  // Adds `launches` (at most kBatch) times to `outcome`. `prepare` is untimed and comes before each launch.
+  // Takes `launches` (at most kBatch), whose times are in `outcome` after the next `collect`. `prepare` is
+  // untimed
+  // and comes before each launch.
   void time(size_t launches, const Operation& prepare, const Operation& operation, Outcome& outcome) {
     constexpr long long kGateLimitCycles = 4'000'000;  // about 2 ms
     cubench_gate<<<1, 1, 0, stream()>>>(opened(), ++ticket_, kGateLimitCycles);
@@ -97,12 +99,18 @@ class Timer {
     if (drain_ == nullptr) {
       read_events(launches, outcome);
     } else {
-      read_trace(launches, outcome);
+      unread_ += launches;
     }
+  }
+
+  // CUPTI takes most of a millisecond to hand its records over, so this is done once for many batches.
+  void collect(Outcome& outcome) {
+    if (unread_ > 0) read_trace(unread_, outcome);
   }
 
   // Takes the activities that CUPTI has recorded since the last call.
   std::vector<CubenchActivity> drain() {
+    unread_ = 0;
     std::vector<CubenchActivity> activities;
     const auto keep = [](const CubenchActivity* activity, void* into) {
       static_cast<std::vector<CubenchActivity>*>(into)->push_back(*activity);
@@ -166,6 +174,7 @@ class Timer {
   size_t flush_bytes_ = 0;
   PinnedMemory gate_;
   unsigned ticket_ = 0;
+  size_t unread_ = 0;
 };
 
 }  // namespace cubench::detail

@@ -13,7 +13,7 @@ namespace cubench::tracer {
 template <class Record>
 CubenchActivity activity_from(const CUpti_Activity* record) {
   const auto* typed = reinterpret_cast<const Record*>(record);
-  return {typed->start, typed->end, typed->correlationId, typed->streamId, nullptr};
+  return {typed->start, typed->end, typed->correlationId, typed->streamId, nullptr, 0};
 }
 
 // These are the record types of CUPTI 12.0. Later ones only add fields after those read here.
@@ -21,7 +21,10 @@ inline std::optional<CubenchActivity> activity_of(const CUpti_Activity* record) 
   switch (record->kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
       CubenchActivity kernel = activity_from<CUpti_ActivityKernel9>(record);
-      kernel.kernel = reinterpret_cast<const CUpti_ActivityKernel9*>(record)->name;
+      const auto* launch = reinterpret_cast<const CUpti_ActivityKernel9*>(record);
+      kernel.kernel = launch->name;
+      kernel.threads = std::uint64_t{1} * launch->gridX * launch->gridY * launch->gridZ * launch->blockX *
+                       launch->blockY * launch->blockZ;
       return kernel;
     }
     case CUPTI_ACTIVITY_KIND_MEMCPY:
