@@ -51,6 +51,15 @@ CaseResult take_slice(HarnessProgram& program, Slice slice, const Round& round) 
   return slice.launches > 2 * result.launches ? program.take(slice, round.seed) : result;
 }
 
+// `result` is the mean of `earlier` slices.
+void add_repeat(CaseResult& result, CaseResult next, int earlier) {
+  if (next.status == Status::ok) {
+    next.time = ((result.time * earlier) + next.time) / (earlier + 1);
+    next.launches += result.launches;
+  }
+  result = std::move(next);
+}
+
 // Case by case, so that the two times of a pair are taken milliseconds apart. `finish` is called for each
 // request after its last slice.
 void take_slices(const Round& round, std::vector<std::pair<Request*, HarnessProgram*>> running,
@@ -62,11 +71,20 @@ void take_slices(const Round& round, std::vector<std::pair<Request*, HarnessProg
   std::mt19937_64 random(round.seed);
   for (const std::string& name : names) {
     std::shuffle(running.begin(), running.end(), random);
-    for (const auto& [request, process] : running) {
-      const auto slice = std::ranges::find(request->slices, name, &Slice::name);
-      if (slice == request->slices.end()) continue;
-      request->pending->trial.results.push_back(take_slice(*process, *slice, round));
-      if (slice + 1 == request->slices.end()) finish(*request);
+    for (int repeat = 0, repeats = 1; repeat < repeats; ++repeat) {
+      for (const auto& [request, process] : running) {
+        const auto slice = std::ranges::find(request->slices, name, &Slice::name);
+        if (slice == request->slices.end()) continue;
+        repeats = slice->repeats;
+        std::vector<CaseResult>& results = request->pending->trial.results;
+        if (repeat == 0) {
+          results.push_back(take_slice(*process, *slice, round));
+        } else if (results.back().status == Status::ok) {
+          add_repeat(results.back(), take_slice(*process, *slice, round), repeat);
+        }
+        if (slice + 1 == request->slices.end()) finish(*request);
+      }
+      std::ranges::reverse(running);
     }
   }
 }
@@ -135,11 +153,11 @@ class HarnessMethod : public Method {
   // The first round shows which ceilings are wanted. One that cannot be measured is not tried for ever.
   [[nodiscard]] bool is_among_first_rounds() const { return rounds_taken_ < 3; }
 
-  std::vector<Request> requests_for(Round& round, Seconds longest_slice) const {
+  std::vector<Request> requests_for(Round& round, bool shares_process) const {
     std::vector<Request> requests;
     for (PendingTrial& pending : round.trials) {
       pending.trial = {};
-      requests.push_back({&pending, slices_for(pending.cases, round, longest_slice)});
+      requests.push_back({&pending, slices_for(pending.cases, round, shares_process)});
     }
     if (is_among_first_rounds())
       std::ranges::move(missing_ceilings(round), std::back_inserter(requests.at(0).slices));
@@ -153,7 +171,7 @@ class HarnessMethod : public Method {
     if (!may_share_ || round.run.plan.settings.method == MethodChoice::process || round.trials.size() < 2 ||
         has_peers)
       return false;
-    std::vector<Request> requests = requests_for(round, kLongestSharedSlice);
+    std::vector<Request> requests = requests_for(round, true);
     const auto is_loaded = [&](const Request& request) { return has(loaded_, request.program()); };
     if (!shared_ || !std::ranges::all_of(requests, is_loaded)) may_share_ = start_shared(round, requests);
     if (may_share_) measure_shared(round, requests);
@@ -163,8 +181,9 @@ class HarnessMethod : public Method {
       });
     };
     may_share_ = may_share_ && std::ranges::none_of(round.trials, has_failure);
-    // What two looks leave open gets another process, with its code and its memory in other places.
-    if (!may_share_ || (round.rounds_ahead <= 1 && ++looks_taken_ % 2 == 0)) release_gpu();
+    // What stays open for long gets another process, with its code and its memory in other places.
+    constexpr Seconds kLifeOfProcess{3};
+    if (!may_share_ || since(shared_since_) > kLifeOfProcess) release_gpu();
     return may_share_;
   }
 
@@ -183,6 +202,7 @@ class HarnessMethod : public Method {
     const std::string& timer = shared_->await_ready();
     use_tracer_ = use_tracer_ && timer != "events";
     start_time_ = since(begun);
+    shared_since_ = begun;
     return !timer.empty();
   }
 
@@ -214,7 +234,7 @@ class HarnessMethod : public Method {
 
   // False if a program cannot use the tracer.
   bool take_with_one_timer(Round& round) {
-    std::vector<Request> requests = requests_for(round, kLongestSlice);
+    std::vector<Request> requests = requests_for(round, false);
     const size_t together = round.gpu != nullptr ? round.gpu->most_contexts : 2;
     for (size_t first = 0; first < requests.size(); first += together) {
       const std::span<Request> batch =
@@ -291,7 +311,7 @@ class HarnessMethod : public Method {
   std::unique_ptr<HarnessProgram> shared_;
   std::vector<const InstalledProgram*> loaded_;  // by it
   bool may_share_ = true;
-  int looks_taken_ = 0;
+  Clock::time_point shared_since_;
 
   std::map<const InstalledProgram*, Processes> waiting_;
   Processes spent_;       // tearing a context down uses the GPU, so they wait for the next start

@@ -10,6 +10,7 @@ struct Slice {
   std::string name;
   std::int64_t launches = 0;        // 0: the harness chooses
   bool one_stream = false;          // as its earlier trials show
+  int repeats = 1;                  // in turn with the other variants; the round's time is their mean
   std::optional<size_t> variant{};  // among those that the process has loaded
 };
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include <ranges>
 #include "base/format.hpp"
 #include "measure/protocol.hpp"
 #include "stats/describe.hpp"
@@ -10,10 +11,30 @@
 namespace cubench {
 namespace {
 
-// From this round on, a case's slices are twice as long.
+// From this round on, a case gets twice as many launches.
 constexpr size_t kStubbornAfter = 12;
 
-Slice slice_for(const CaseRounds& rounds, double threshold, Seconds longest) {
+// Some cases hold one of two speeds for a whole slice, however long it is. Only more slices average that out,
+// and only the first rounds, which have one each, show how many it takes.
+int repeats_for(const CaseRounds& rounds, double threshold, bool stubborn) {
+  constexpr size_t kRoundsToLearn = 6;
+  constexpr double kWantedScatter = 0.6;  // of a round's ratio, in thresholds
+  constexpr double kMostRepeats = 8;
+  double variance = 0;
+  for (const Series& series : rounds.variants) {
+    if (series.status != Status::ok || series.times.size() < kRoundsToLearn) continue;
+    Sample logs;
+    for (const auto& [round, time] : series.times | std::views::take(kRoundsToLearn))
+      logs.push_back(std::log(time));
+    double squares = 0;
+    for (const double value : logs) squares += std::pow(value - mean(logs), 2);
+    variance = std::max(variance, 2 * squares / (kRoundsToLearn - 1));
+  }
+  const double wanted = std::max(std::round(variance / std::pow(kWantedScatter * threshold, 2)), 1.0);
+  return static_cast<int>(std::min(wanted * (stubborn ? 2 : 1), kMostRepeats));
+}
+
+Slice slice_for(const CaseRounds& rounds, double threshold, bool shares_process) {
   Slice slice{rounds.name, 0, true};
   double noise = 0;
   Seconds time{};
@@ -26,8 +47,11 @@ Slice slice_for(const CaseRounds& rounds, double threshold, Seconds longest) {
     time = std::max(time, series.latest.time);
     taken = std::max(taken, series.times.size());
   }
-  if (time.count() > 0)
-    slice.launches = launches_for(time, noise, threshold, longest, taken >= kStubbornAfter);
+  if (time.count() <= 0) return slice;
+  const bool stubborn = taken >= kStubbornAfter;
+  slice.launches = shares_process ? launches_for(time, noise, threshold, kLongestSharedSlice, false)
+                                  : launches_for(time, noise, threshold, kLongestSlice, stubborn);
+  if (shares_process && time < kLongestSharedSlice) slice.repeats = repeats_for(rounds, threshold, stubborn);
   return slice;
 }
 
@@ -43,10 +67,10 @@ std::int64_t launches_for(Seconds time, double noise, double threshold, Seconds 
   return static_cast<std::int64_t>(std::ceil(effort * std::min(wanted, longest / (time + kFlush))));
 }
 
-std::vector<Slice> slices_for(const Strings& cases, const Round& round, Seconds longest) {
+std::vector<Slice> slices_for(const Strings& cases, const Round& round, bool shares_process) {
   std::vector<Slice> slices;
   for (const CaseRounds& rounds : round.history) {
-    if (has(cases, rounds.name)) slices.push_back(slice_for(rounds, round.threshold, longest));
+    if (has(cases, rounds.name)) slices.push_back(slice_for(rounds, round.threshold, shares_process));
   }
   return slices;
 }

@@ -14,7 +14,7 @@ constexpr Seconds kLongestSharedSlice{0.008};
 std::int64_t launches_for(Seconds time, double noise, double threshold, Seconds longest, bool stubborn);
 
 // One for each of the named cases, as long as its earlier rounds call for.
-std::vector<Slice> slices_for(const Strings& cases, const Round& round, Seconds longest);
+std::vector<Slice> slices_for(const Strings& cases, const Round& round, bool shares_process);
 // One for each ceiling that the cases so far can be set against, and the machine lacks.
 std::vector<Slice> missing_ceilings(const Round& round);
 

@@ -77,10 +77,10 @@ TEST(Property, StoredValuesComeBack) {
   EXPECT_TRUE(rc::check([](double number, std::uint64_t big, int small, bool flag) {
     RC_PRE(std::isfinite(number));
     Plan plan;
-    plan.settings = {number,       flag ? std::optional(Seconds(number)) : std::nullopt,
-                     big,          {any_text()},
-                     flag,         any_text(),
-                     {any_text()}, {any_text()}};
+    plan.settings = {
+        number,      flag ? std::optional(Seconds(number)) : std::nullopt,  big,        {any_text()},
+        flag,        flag ? MethodChoice::replay : MethodChoice::automatic, any_text(), {any_text()},
+        {any_text()}};
     plan.variants.emplace_back().spec.env = {{any_text(), any_text()}};
     plan.benchmarks.emplace_back().fail = flag ? std::optional(any_text()) : std::nullopt;
     plan.benchmarks[0].gpu = flag;

@@ -36,9 +36,10 @@ inline std::vector<SharedVariable> share_variables(const Workspace& workspace, c
   for (const auto& entry : own.record->cubin->variables) {
     const std::string_view name = entry.first;
     const tracer::Cubin::Variable& variable = entry.second;
-    CUdeviceptr address = 0;
-    size_t bytes = 0;
-    if (CUBENCH_TRY(cuModuleGetGlobal, &address, &bytes, own.module, name.data()) != CUDA_SUCCESS) continue;
+    const std::optional<tracer::DeviceRange> range = tracer::find_variable(own.module, name);
+    if (!range) continue;
+    const Count address = range->address;
+    const size_t bytes = range->bytes;
     const bool is_written =
         std::any_of(checkpoint.written().begin(), checkpoint.written().end(),
                     [&](const Chunk& chunk) { return chunk.address[kLive] - address < bytes; });
@@ -102,10 +103,10 @@ class Instance {
       throw Refusal{Obstacle::other_interface};
     take_attributes(own.handle);
     for (const SharedVariable& variable : variables) {
-      CUdeviceptr address = 0;
-      CUBENCH_CALL(cuModuleGetGlobal, &address, nullptr, module, variable.name.data());
-      CUBENCH_CALL(cuMemcpyDtoDAsync, address, variable.address, variable.bytes, stream_);
-      if (variable.is_written) written_.emplace_back(variable, address);
+      const std::optional<tracer::DeviceRange> own_copy = tracer::find_variable(module, variable.name);
+      if (!own_copy) throw Refusal{Obstacle::other_interface};
+      CUBENCH_CALL(cuMemcpyDtoDAsync, own_copy->address, variable.address, variable.bytes, stream_);
+      if (variable.is_written) written_.emplace_back(variable, own_copy->address);
     }
   }
 

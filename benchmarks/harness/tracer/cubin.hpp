@@ -51,9 +51,9 @@ class Cubin {
     return record_at<Elf64_Shdr>(record_at<Elf64_Ehdr>(0).e_shoff + (index * sizeof(Elf64_Shdr)));
   }
 
-  // It is followed by a zero, so its data() is a C string.
   [[nodiscard]] std::string_view name_at(size_t table, size_t offset) const {
-    return part(section(table).sh_offset + offset, 0).data();
+    const std::string_view rest = part(section(table).sh_offset + offset, bytes.size());
+    return rest.substr(0, rest.find('\0'));
   }
 
   void read_symbols(const Elf64_Shdr& table) {

@@ -5,6 +5,9 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
+#include <optional>
+#include <string>
+
 #if CUDA_VERSION < 12040
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" CUresult cuFuncGetName(const char** name, CUfunction function);
@@ -45,3 +48,19 @@ inline thread_local bool is_replaying = false;
   }())
 // Throws a DriverError unless it succeeds.
 #define CUBENCH_CALL(function, ...) ::cubench::tracer::check(CUBENCH_TRY(function, __VA_ARGS__))
+
+namespace cubench::tracer {
+
+struct DeviceRange {
+  CUdeviceptr address = 0;
+  size_t bytes = 0;
+};
+
+inline std::optional<DeviceRange> find_variable(CUmodule module, std::string_view name) {
+  DeviceRange range;
+  const CUresult status =
+      CUBENCH_TRY(cuModuleGetGlobal, &range.address, &range.bytes, module, std::string(name).c_str());
+  return status == CUDA_SUCCESS ? std::optional(range) : std::nullopt;
+}
+
+}  // namespace cubench::tracer

@@ -87,7 +87,7 @@ inline void add_steps(CUgraph source, const FindFunction& find, Graph& graph) {
     if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
       graph.steps.push_back({node, launch_of_node(node, find)});
     } else if (type == CU_GRAPH_NODE_TYPE_MEMCPY) {
-      CUDA_MEMCPY3D copy{};
+      CUDA_MEMCPY3D copy;
       CUBENCH_CALL(cuGraphMemcpyNodeGetParams, node, &copy);
       graph.steps.push_back({node, copy});
       graph.is_whole = graph.is_whole && copy.dstMemoryType != CU_MEMORYTYPE_ARRAY;

@@ -65,7 +65,7 @@ inline void note_copy(Call call, const CUpti_CallbackData& data, bool captures, 
   const bool is_pinned = into != nullptr && into->kind == Region::Kind::pinned;
   if (call == Call::copy || call == Call::copy_async) {
     const Region* from = memory.holding(copy.srcDevice);
-    CUmemorytype type{};
+    unsigned type = 0;
     const bool is_pageable =
         into == nullptr && CUBENCH_TRY(cuPointerGetAttribute, &type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
                                        reinterpret_cast<CUdeviceptr>(target)) != CUDA_SUCCESS;

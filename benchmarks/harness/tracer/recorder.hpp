@@ -26,7 +26,8 @@ class Recorder {
     try {
       if (is_launch(call) && (captures_ == 0 || !is_capturing(stream_of_launch(call, data))))
         held = count_launches(call, data);
-    } catch (const DriverError&) {  // a launch that is about to fail, or a driver that cannot describe it
+    } catch (const DriverError&) {
+      held.reset();  // a launch that is about to fail, or one that the driver cannot describe
     }
     if (!replayer_ || call == Call::wait) return;
     if (held && hold(data.context, std::move(*held))) return;
@@ -129,12 +130,9 @@ class Recorder {
     for (const Cubin* cubin : function.cubins) {
       // What is on the device's heap cannot be saved, and any kernel may be handed a pointer to it.
       if (cubin->uses_heap) replayer_->stop(Obstacle::device_heap);
-      for (const auto& entry : cubin->variables) {
-        CUdeviceptr address = 0;
-        size_t bytes = 0;
-        if (CUBENCH_TRY(cuModuleGetGlobal, &address, &bytes, function.module, entry.first.data()) ==
-            CUDA_SUCCESS)
-          memory_.add({address, bytes, Region::Kind::device, context, entry.first, function.module});
+      for (const auto& [name, variable] : cubin->variables) {
+        if (const std::optional<DeviceRange> range = find_variable(function.module, name))
+          memory_.add({range->address, range->bytes, Region::Kind::device, context, name, function.module});
       }
     }
   }
@@ -208,7 +206,8 @@ class Recorder {
     try {
       if (captures_ == 0)
         replayer_->make_room(data.context, has_size ? given<cuMemAlloc_v2_params>(data).bytesize : SIZE_MAX);
-    } catch (const DriverError&) {  // the program's own call meets it too
+    } catch (const DriverError&) {
+      return;  // the program's own call meets it too
     }
   }
 

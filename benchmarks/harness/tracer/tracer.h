@@ -12,7 +12,7 @@ struct CubenchActivity {
   std::uint64_t end;
   std::uint32_t submission;  // rises with each call that the host makes
   std::uint32_t stream;
-  const char* kernel;  // mangled, and valid until exit; null for a copy or a memset
+  const char* kernel;     // mangled, and valid until exit; null for a copy or a memset
   std::uint64_t threads;  // of a kernel
 };
 
