@@ -110,7 +110,10 @@ std::optional<Row> compare_replayed(Row row, const Series& series, const Series&
   if (whole && !is_partial && !same_code) {
     // A stray round spoils the mean, unlike launches the median, and one process's luck the whole runs.
     row.ratio = median({*row.ratio, 1 / mean(paired.baseline), *whole});
-    const double noise = 1 + noise_of_whole_runs(row, threshold);
+    // Runs that replay did not disturb are what it stands in for, so it must agree with them outright.
+    const auto was_held = [&](const auto& time) { return series.replayed.contains(time.first); };
+    const double noise =
+        std::ranges::any_of(series.times, was_held) ? 1 + noise_of_whole_runs(row, threshold) : 1;
     if (row.low && (*whole > *row.high * noise || *whole < *row.low / noise)) {
       widen(row, *whole, *whole);
       row.reasons.emplace_back(WholeRuns{*whole});

@@ -221,6 +221,12 @@ Strings nvcc_spelling(const Flag& flag) {
   if (flag.rule == nullptr || flag.value.empty()) return {flag.name};
   const std::string& kind = flag.rule->value;
   if (kind == "paths") return {flag.name, contains(flag.value, ",") ? '"' + flag.value + '"' : flag.value};
+  // Before its shell sees the linker's options, nvcc escapes their dollars and single quotes, but not double
+  // ones.
+  if (flag.is("--linker-options") && quote_words({flag.value}) != flag.value) {
+    static const Pattern special(R"(["`\\])");
+    return {flag.name, '"' + special.replace(flag.value, R"(\\$&)") + '"'};
+  }
   if (kind == "list") return {flag.name, replace_all(quote_words({flag.value}), ",", "\\,")};
   if (kind == "macros") return {flag.name, replace_all(flag.value, ",", "\\,")};
   return flag.name == "-O" ? Strings{flag.name + flag.value} : Strings{flag.name, flag.value};

@@ -30,7 +30,7 @@ main: main.o libshared.so
 main.o: main.cu
 	nvcc -Xcompiler -fopenmp -c $<
 libshared.so: shared.o libpart.a
-	nvcc -shared -Xcompiler -fPIC shared.o -L. -lpart -Xlinker --as-needed -lcuda -o $@
+	nvcc -shared -Xcompiler -fPIC shared.o -L. -lpart -Xlinker --as-needed -Xlinker '-rpath=$$ORIGIN/../lib' -lcuda -o $@
 libpart.a: part.o
 	ar rcs $@ $<
 part.o shared.o: %.o: %.cu
@@ -47,6 +47,7 @@ END
 cd "$work"
 
 exits 0 cubench build 'my project' -t n=nvcc -t c=clang-22 --arch sm_90 --compile-rounds 1 -o built
+[[ $(find built/bin -name libshared.so -exec readelf -d {} + | grep -cF "[\$ORIGIN/../lib") == 2 ]] || fail "the RPATH is lost"
 mv built moved
 exits 0 cubench measure moved --budget 1s --format json
 json 'row("time"; "process"; "c").ratio > 0 and row("registers"; "^apply"; "c").value > 0 and .unchecked == []'

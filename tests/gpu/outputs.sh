@@ -45,7 +45,7 @@ json 'row("output"; "^wave"; "fast").verdict == "close" and row("time"; "^wave";
 json 'row("time"; "process"; "a").verdict == "baseline" and (.gates[0].reasons | any(contains("under fast: close")))'
 exits 0 cubench explain run fill --variant gross --no-build
 holds stdout "Output is wrong"
-holds stdout "[1] -8.63 → -8.625"
+holds stdout "[7] -6.41 → -6.375"
 
 scenario other-launches
 cp "$fixtures/kernels/two_kernels.cu" .

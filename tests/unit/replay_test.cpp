@@ -87,8 +87,9 @@ TEST(Source, IsTheSameUnlessThePreprocessorIsToldOtherwise) {
 }
 
 // The row of a kernel whose launches take `time` under the baseline, and whose whole runs gave `whole`.
-Row replayed(const Sample& ratios, double whole, double time = 100e-6) {
+Row replayed(const Sample& ratios, double whole, double time = 100e-6, int round_of_whole = 0) {
   Series series;
+  series.times[round_of_whole] = whole * time;
   Series baseline;
   baseline.replayed[0].assign(ratios.size(), time);
   for (const double ratio : ratios) series.replayed[0].push_back(ratio * time);
@@ -120,6 +121,9 @@ TEST(Replayed, GivesWayToWholeRunsThatDisagree) {
   const Row row = replayed(Sample(25, 1.05), 0.97);
   EXPECT_EQ(row.verdict, Verdict::undecided);
   EXPECT_TRUE(row.reason<WholeRuns>() != nullptr && *row.low <= 0.97 && *row.high >= 1.05);
+  // One that was held for replay has more leeway than a later one.
+  EXPECT_GT(*replayed(Sample(25, 1.05), 1.04).low, 1.045);
+  EXPECT_LE(*replayed(Sample(25, 1.05), 1.04, 100e-6, 1).low, 1.04);
 }
 
 TEST(Replayed, EstimatesTheTotalWhereLaunchesDiffer) {
