@@ -98,7 +98,7 @@ std::optional<Row> compare_replayed(Row row, const Series& series, const Series&
   row.rounds = static_cast<int>(paired.times.size());
   compare_times(row, paired, test, threshold);
   row.reasons.clear();
-  const bool same_code = series.same_code || baseline.same_code;
+  const bool same_code = series.same_code && baseline.same_code;
   if (!row.low && whole && !same_code && is_gross_change(long_ratios)) {
     row.low = std::min(std::ranges::min(long_ratios), *whole) / (1 + kMarginOfFewRounds);
     row.high = std::max(std::ranges::max(long_ratios), *whole) * (1 + kMarginOfFewRounds);

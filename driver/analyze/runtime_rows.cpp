@@ -22,7 +22,6 @@ class RuntimeRows {
     for (const Trial* trial : trials) {
       round_time_ += trial->wall;
       rounds.insert(trial->round);
-      if (trial->held) was_held_ = true;
     }
     round_time_ /= static_cast<double>(std::max<size_t>(rounds.size(), 1));
     for (const Machine& machine : run.machines) {
@@ -35,8 +34,6 @@ class RuntimeRows {
       }
     }
   }
-
-  [[nodiscard]] bool was_held() const { return was_held_; }
 
   // What each variant's kernel wrote, or its program copied back. Outputs are compared with the variant that
   // was the baseline then; it alone has no check.
@@ -132,9 +129,11 @@ class RuntimeRows {
     row.is_replayed = rounds.shared_context;
     if (variant == baseline_) {
       row.verdict = Verdict::baseline;
-      for (const auto& [round, replayed] : series.replayed)
-        row.rounds =
-            (std::exchange(row.is_replayed, true) ? row.rounds : 0) + static_cast<int>(replayed.size());
+      if (!series.replayed.empty()) {
+        row.is_replayed = true;
+        row.rounds = 0;
+        for (const auto& [round, replayed] : series.replayed) row.rounds += static_cast<int>(replayed.size());
+      }
     } else if (base.status != Status::ok || paired.times.empty()) {
       row.reasons = {is_not_launched(baseline_) ? Remark::newly_launched : Remark::no_baseline_time};
     } else {
@@ -239,7 +238,7 @@ class RuntimeRows {
   size_t baseline_;
   SequentialTest test_;
   Seconds round_time_{};
-  bool was_held_ = false;
+
   Machine machine_;
   std::unordered_map<std::string, std::set<const KernelGroup*>> groups_;
 };
@@ -261,7 +260,8 @@ void add_runtime_rows(const Run& run, size_t benchmark, size_t runnable, const T
     return std::ranges::any_of(rounds.variants,
                                [](const Series& series) { return series.output.has_value(); });
   };
-  const bool compares_outputs = std::ranges::any_of(cases, has_output) || maker.was_held();
+  const bool compares_outputs =
+      std::ranges::any_of(cases, has_output) || std::ranges::any_of(trials, &Trial::held);
   const size_t first = rows.size();
   for (const CaseRounds& rounds : cases) {
     maker.add(rounds, all_kernels, rows);

@@ -87,7 +87,8 @@ class VariantJudge {
     const bool is_checked = result->output && agrees(*result->output);
     gaps_.saw_a_write = gaps_.saw_a_write || (is_checked && result->output->changed_memory);
     gaps_.has_race = gaps_.has_race || (result->output && result->output->agreement == Agreement::unstable);
-    if (!kernel.is_own) return counts;
+    // A library's kernel is the same under every variant, unless replay has shown otherwise.
+    if (!kernel.is_own && result->obstacle != Obstacle::other_results) return counts;
     gaps_.has_other_code = gaps_.has_other_code || !side.same_code;
     gaps_.has_unchecked_kernel = gaps_.has_unchecked_kernel || !is_checked;
     gaps_.has_other_work =
@@ -162,6 +163,7 @@ void record_rounds(const RoundEvidence& evidence, const Counted& counted) {
       for (ReplayRound& round : rounds) result->replayed.push_back(round.times[variant]);
     };
     record(evidence.baseline, kNoVariant);
+    result_named(evidence.baseline.pending.trial, evidence.plan.kernels[id].name)->same_code = true;
     for (const size_t position : positions) record(*evidence.others[position], static_cast<int>(position));
   }
 }

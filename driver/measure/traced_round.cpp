@@ -2,7 +2,6 @@
 
 #include "analyze/replayed.hpp"
 #include "analyze/rows.hpp"
-
 #include "measure/budget.hpp"
 #include "measure/round_findings.hpp"
 

@@ -33,7 +33,7 @@ struct CaseResult {
 
   // Of a kernel: its time in each round of replay. The variants' lists of one round are paired by position.
   std::vector<double> replayed;
-  bool same_code = false;              // as the baseline's, from the same source
+  bool same_code = false;              // as the replaying baseline's, from the same source
   Obstacle obstacle = Obstacle::none;  // why there are none
   // Of a kernel, what it wrote; of the process, what it copied back.
   std::optional<OutputCheck> output;

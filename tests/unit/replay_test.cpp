@@ -99,7 +99,7 @@ Row replayed(const Sample& ratios, double whole, double time = 100e-6, int round
 }
 
 TEST(Replayed, RaisesFewFalseAlarmsAndFindsTwoPercent) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::normal_distribution<double> noise(0, 0.003);
   const auto verdicts = [&](double ratio) {
     std::map<Verdict, int> counts;
@@ -124,6 +124,19 @@ TEST(Replayed, GivesWayToWholeRunsThatDisagree) {
   // One that was held for replay has more leeway than a later one.
   EXPECT_GT(*replayed(Sample(25, 1.05), 1.04).low, 1.045);
   EXPECT_LE(*replayed(Sample(25, 1.05), 1.04, 100e-6, 1).low, 1.04);
+}
+
+TEST(Replayed, IsWiderUnlessBothHaveOneCode) {
+  const auto width = [](bool one_has, bool other_has) {
+    std::array<Series, 2> both;
+    both[0].same_code = one_has;
+    both[1].same_code = other_has;
+    for (Series& series : both) series.replayed[0].assign(25, 1e-3);
+    const Row row = *compare_replayed({"b", "k", "v"}, both[0], both[1], SequentialTest(0.01), 0.01);
+    return *row.high - *row.low;
+  };
+  EXPECT_EQ(width(true, true), 0);
+  EXPECT_NEAR(width(false, true), 0.002, 1e-9);
 }
 
 TEST(Replayed, EstimatesTheTotalWhereLaunchesDiffer) {

@@ -77,8 +77,7 @@ class Timer {
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
   // Takes `launches` (at most kBatch), whose times are in `outcome` after the next `collect`. `prepare` is
-  // untimed
-  // and comes before each launch.
+  // untimed and comes before each launch.
   void time(size_t launches, const Operation& prepare, const Operation& operation, Outcome& outcome) {
     constexpr long long kGateLimitCycles = 4'000'000;  // about 2 ms
     cubench_gate<<<1, 1, 0, stream()>>>(opened(), ++ticket_, kGateLimitCycles);
