@@ -112,6 +112,10 @@ class ClangFamily : public Family {
     return clang_flags::complaints(toolchain, printed, flags, language);
   }
 
+  [[nodiscard]] Path dialect_header() const override {
+    return real_path(data_folder() / "toolchains/nvcc_dialect.h");
+  }
+
   [[nodiscard]] Strings compile(const Toolchain& toolchain, const CompileRequest& request) const override {
     const Toolkit& toolkit = toolchain.toolkit;
     Strings words = driver(toolchain, request.language);
@@ -127,6 +131,7 @@ class ClangFamily : public Family {
              {"-x", request.language == Language::c ? "c" : "c++", "-idirafter", toolkit.include_folder});
     }
     append(words, clang_flags::implied(toolchain, request));
+    if (request.with_dialect) append(words, {"-include", dialect_header().string()});
     for (const Flag& flag : request.flags) {
       if (flag.step() != Step::compile || flag.value.starts_with("-Wl,")) continue;
       if (request.language == Language::c && flag.is("--std")) continue;

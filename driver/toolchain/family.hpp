@@ -20,6 +20,7 @@ struct CompileRequest {
   Path folder;  // to run in
   Path object{};
   bool list_inputs = true;
+  bool with_dialect = false;  // the family's dialect_header is included first
 };
 
 // The device code of one compile for one architecture: STEM.ptx and, where ptxas ran, STEM.cubin and
@@ -71,6 +72,9 @@ class Family {
                                                   Language /*language*/) const {
     return {};
   }
+
+  // A header that supplies what nvcc has and this compiler lacks; empty if there is none.
+  [[nodiscard]] virtual Path dialect_header() const { return {}; }
 
   // Commands
 
