@@ -9,7 +9,7 @@
 // one here and does not clash with it.
 #pragma once
 
-#if defined(__clang__) && defined(__CUDA__) && !defined(__NVCC__)
+#if defined(__clang__) && defined(__CUDA__)
 #pragma clang system_header
 
 // ---- Macros and implicit headers ----
@@ -31,12 +31,8 @@
 #endif
 
 // nvcc includes these in every source. <math.h> brings unqualified isnan, isinf, isfinite and signbit.
-#include <assert.h>
 #include <math.h>
-#include <stdio.h>
 #include <time.h>
-
-#include <new>
 
 // ---- Errors that are at most warnings under nvcc ----
 
