@@ -570,7 +570,7 @@ DIALECT_INLINE bool __nv_atomic_compare_exchange(Type* address, Plain<Type>* exp
     atom(address, operand, order, scope);                                                                  \
   }
 DIALECT_FETCH(add, atom_add, value);
-DIALECT_FETCH(sub, atom_add, static_cast<Plain<Type>>(-value));
+DIALECT_FETCH(sub, atom_add, 0 - value);
 DIALECT_FETCH(min, atom_min, value);
 DIALECT_FETCH(max, atom_max, value);
 DIALECT_FETCH(and, atom_and, static_cast<Bits<Type>>(value));
