@@ -1,10 +1,10 @@
+#include "analyze/compile_rows.hpp"
+
 #include <functional>
-#include <set>
 
 #include "analyze/comparison.hpp"
-#include "analyze/rows.hpp"
 #include "analyze/rules.hpp"
-#include "base/format.hpp"
+#include "stats/pooled.hpp"
 
 namespace cubench {
 namespace {
@@ -21,37 +21,61 @@ bool has_times(const Compile* compile) {
   return compile != nullptr && compile->error.empty() && !compile->samples.empty();
 }
 
+// The totals get half of the risk, and the sources the other half.
+constexpr double kRiskOfTotals = kCompileRisk / 2;
+
+// The rows that are judged together: those of one metric and variant that were timed in one batch.
+struct Pool {
+  std::vector<size_t> rows;
+  std::vector<TimesByRound> times;
+};
+using Pools = std::map<std::tuple<Metric, size_t, std::string>, Pool>;
+
 // One source, or the link, under every variant.
 struct ItemRows {
-  const Run& run;
-  const SequentialTest& test;
+  const Plan& plan;
   const std::vector<Metric>& tested;
   Row blank;
   std::vector<const Compile*> compiles;
   size_t baseline;
   Rows& rows;
+  Pools& pools;
 
   [[nodiscard]] Row& add(size_t variant, Metric metric) const {
     Row& row = rows.emplace_back(blank);
-    row.variant = run.plan.variants[variant].name;
+    row.variant = plan.variants[variant].name;
     row.metric = metric;
     if (compiles[variant] != nullptr && compiles[variant]->cached) row.reasons = {Remark::cached};
     if (variant == baseline) row.verdict = Verdict::baseline;
     return row;
   }
 
-  void judge_time(Row& row, const Compile& compile, const Reading& read) const {
+  // For the last of the rows.
+  void judge_time(size_t variant, const Reading& read) const {
+    Row& row = rows.back();
+    const Compile& compile = *compiles[variant];
     const Compile& base = *compiles[baseline];
+    if (!compile.identity.empty() && compile.identity == base.identity) {
+      describe_times(row, readings(base, read));
+      row.ratio = row.low = row.high = 1;
+      row.verdict = Verdict::same;
+      row.reasons.emplace_back(Remark::same_compile);
+      return;
+    }
     const Sample times = readings(compile, read);
     const Sample base_times = readings(base, read);
-    PairedTimes paired;
+    TimesByRound paired;
     for (size_t i = 0; i < std::min(times.size(), base_times.size()); ++i) {
-      if (base_times[i] <= 0) continue;
+      if (base_times[i] <= 0 || times[i] <= 0) continue;
       paired.times.push_back(times[i]);
       paired.baseline.push_back(base_times[i]);
     }
-    if (compile.batch == base.batch && !paired.times.empty())
-      return compare_times(row, paired, test, run.plan.settings.threshold);
+    if (compile.batch == base.batch && !paired.times.empty()) {
+      Pool& pool = pools[{row.metric, variant, compile.batch}];
+      pool.rows.push_back(rows.size() - 1);
+      pool.times.push_back(std::move(paired));
+      return;
+    }
     compare_exactly(row, median(base_times));
     row.verdict = Verdict::undecided;
     row.reasons.emplace_back(compile.batch == base.batch ? Remark::no_baseline_time
@@ -68,7 +92,7 @@ struct ItemRows {
       describe_times(row, readings(*compiles[variant], read));
       if (variant == baseline || !has_times(compiles[baseline])) continue;
       if (has(tested, metric)) {
-        judge_time(row, *compiles[variant], read);
+        judge_time(variant, read);
       } else {
         compare_exactly(row, median(readings(*compiles[baseline], read)));
       }
@@ -128,40 +152,69 @@ std::vector<Metric> tested_metrics(const Plan& plan) {
   return tested;
 }
 
-// The benchmark's sources and its link, in the order first seen, each with its compile under every variant.
-std::vector<std::pair<std::string, std::vector<const Compile*>>> compile_items(const Run& run,
-                                                                               size_t benchmark) {
-  std::vector<std::pair<std::string, std::vector<const Compile*>>> items;
+void judge_pool(const Pool& pool, double risk, double threshold, Rows& rows) {
+  const std::vector<PooledRatio> ratios = pool_ratios(pool.times);
+  for (size_t i = 0; i < ratios.size(); ++i) {
+    Row& row = rows[pool.rows[i]];
+    const std::optional<Interval> interval = interval_of(ratios[i], risk);
+    row.ratio = ratios[i].ratio;
+    row.uncertainty = {ratios[i].error, ratios[i].degrees};
+    if (interval) std::tie(row.low, row.high) = std::pair(interval->low, interval->high);
+    row.verdict = verdict_of(interval, threshold);
+    if (row.verdict != Verdict::undecided) continue;
+    const std::optional<size_t> total = rounds_to_decide(ratios[i], risk, threshold);
+    row.reasons.push_back(total ? Reason(MoreRounds{*total, *total - ratios[i].rounds}) : Remark::too_noisy);
+  }
+}
+
+// The benchmark's sources and its link, in the order first seen.
+void add_items(const Run& run, size_t benchmark, std::vector<CompileItem>& items) {
   std::map<std::string, size_t> positions;
   const size_t variants = run.plan.variants.size();
   for (size_t variant = 0; variant < variants; ++variant) {
     for (const Compile& compile : run.build(benchmark, variant).compiles) {
       const auto [position, is_new] = positions.try_emplace(compile.source, items.size());
-      if (is_new) items.emplace_back(compile.source, variants);
-      items[position->second].second[variant] = &compile;
+      if (is_new)
+        items.push_back(
+            {run.plan.benchmarks[benchmark].name, compile.source, std::vector<const Compile*>(variants)});
+      items[position->second].compiles[variant] = &compile;
     }
   }
-  return items;
 }
 
 }  // namespace
 
-SequentialTest compile_test(const Plan& plan, size_t items) {
-  return shared_test(kCompileRisk, tested_metrics(plan).size() * items * (plan.variants.size() - 1));
+Rows compile_rows(const Plan& plan, const std::vector<CompileItem>& items, size_t all_items) {
+  const std::vector<Metric> tested = tested_metrics(plan);
+  const size_t baseline = baseline_index(plan);
+  Rows rows;
+  Pools pools;
+  for (const CompileItem& item : items)
+    ItemRows{plan, tested, {item.benchmark, item.name, ""}, item.compiles, baseline, rows, pools}.add_all();
+  const auto tests = static_cast<double>(tested.size() * all_items * (plan.variants.size() - 1));
+  for (const auto& [key, pool] : pools)
+    judge_pool(pool, (kCompileRisk - kRiskOfTotals) / tests, plan.settings.threshold, rows);
+  return rows;
 }
 
 void add_compile_rows(const Run& run, Rows& rows) {
-  const size_t benchmarks = run.builds.size() / run.plan.variants.size();
-  size_t items = 0;
-  for (size_t b = 0; b < benchmarks; ++b) items += compile_items(run, b).size();
-  const SequentialTest test = compile_test(run.plan, items);
-  const std::vector<Metric> tested = tested_metrics(run.plan);
-  const size_t baseline = baseline_index(run.plan);
-  for (size_t b = 0; b < benchmarks; ++b) {
-    for (const auto& [item, compiles] : compile_items(run, b))
-      ItemRows{run, test, tested, {run.plan.benchmarks[b].name, item, ""}, compiles, baseline, rows}
-          .add_all();
+  std::vector<CompileItem> items;
+  for (size_t b = 0; b < run.builds.size() / run.plan.variants.size(); ++b) {
+    if (run.plan.benchmarks[b].part_of.empty()) add_items(run, b, items);
   }
+  std::ranges::move(compile_rows(run.plan, items, items.size()), std::back_inserter(rows));
+}
+
+Estimate total_compile_time(const std::vector<CompilePair>& pairs, size_t variants) {
+  std::vector<WeightedRatio> parts;
+  for (const auto& [base, row] : pairs) {
+    const Uncertainty known = row->uncertainty.value_or(Uncertainty{});
+    parts.push_back(
+        {.baseline = *base->value,
+         .pooled = {row->ratio.value_or(1), static_cast<size_t>(row->rounds), known.error, known.degrees},
+         .is_exact = row->has(Remark::same_compile)});
+  }
+  return estimate_total(parts, kRiskOfTotals / static_cast<double>(variants - 1));
 }
 
 }  // namespace cubench

@@ -87,8 +87,12 @@ class ItemRows {
     for (const Variant& variant : table_.variants) {
       const Row* row = row_of(variant.name);
       if (row == nullptr || (variant.name == table_.baseline && table_.variants.size() > 1)) continue;
-      const GateOutcome outcome =
-          row->metric == rule_.metric ? judge(rule_, *row, baseline) : GateOutcome::unchecked;
+      const bool is_unchanged =
+          lead_of(variant.name)->has(Remark::unchanged_program) ||
+          (rule_.metric == "output" && row->metric != "output" && row->has(Remark::unchanged_kernel));
+      const GateOutcome outcome = is_unchanged                  ? GateOutcome::passed
+                                  : row->metric == rule_.metric ? judge(rule_, *row, baseline)
+                                                                : GateOutcome::unchecked;
       if (outcome == GateOutcome::passed) {
         findings.emplace_back();
       } else if (outcome == GateOutcome::unchecked && is_left_out(variant.name)) {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include <cmath>
 #include <replay/gross_change.hpp>
 #include "analyze/comparison.hpp"
 
@@ -56,7 +57,7 @@ void sum_kernels(std::span<const Row> rows, const std::map<std::string, double>&
     ratio += weight * *row.ratio;
     interval.low += weight * row.low.value_or(*row.ratio);
     interval.high += weight * row.high.value_or(*row.ratio);
-    any_replayed = any_replayed || row.is_replayed;
+    any_replayed = any_replayed || row.is_replayed || row.has(Remark::unchanged_kernel);
   }
   if (!any_replayed || bounded < (1 - kMinorShare) * all) return;
   sum.ratio = ratio / all;
@@ -124,6 +125,18 @@ std::optional<Row> compare_replayed(Row row, const Series& series, const Series&
   if (row.verdict == Verdict::undecided) row.reasons.emplace_back(Remark::needs_more_processes);
   if (is_partial) row.reasons.emplace_back(Remark::partial);
   return row;
+}
+
+bool settle_unchanged(Row& row, double threshold) {
+  constexpr double kBetweenRuns = 0.03;
+  const bool has_changed = row.verdict == Verdict::faster || row.verdict == Verdict::slower;
+  if (has_changed || std::abs(*row.ratio - 1) > kBetweenRuns + noise_of_whole_runs(row, threshold))
+    return false;
+  if (row.low) return false;  // it has been timed since, for its own sake
+  row.ratio = row.low = row.high = 1;
+  row.verdict = Verdict::same;
+  row.reasons = {Remark::unchanged_kernel};
+  return true;
 }
 
 void complete_replayed_rows(std::span<Row> rows, double threshold) {

@@ -27,4 +27,8 @@ Row output_row(Row row, const Series& series, const std::optional<OutputCheck>& 
 // How far an `output` verdict is from `identical`; nothing for any other verdict.
 std::optional<int> output_distance(Verdict verdict);
 
+// Makes the row of a kernel that is the same in code and launches `same`, unless its one run shows that its
+// data has changed its time. Returns whether it did.
+bool settle_unchanged(Row& row, double threshold);
+
 }  // namespace cubench

@@ -43,6 +43,7 @@ void record(Series& series, const CaseResult& result, int round, bool spoiled) {
   const double resolution = result.resolution.count();
   series.resolution = series.times.empty() ? resolution : std::min(series.resolution, resolution);
   series.times[round] = result.time.count();
+  series.unchanged = series.unchanged || result.unchanged;
   if (result.replayed.empty()) return;
   series.replayed[round] = result.replayed;
   series.same_code = result.same_code;
@@ -194,7 +195,7 @@ Strings idle_filters(const Run& run) {
     const std::optional<ListedCases> cases =
         lists_cases(run, b) ? listed_by_builds(run, b) : named_by_trials(trials[b]);
     const bool has_error = any_build(run, b, [](const Build& build) { return !build.error.empty(); });
-    if (!cases && (wants_measuring(run, b) || has_error)) return {};
+    if (!cases && (wants_measuring(run, b) || is_unchanged(run, b) || has_error)) return {};
     std::erase_if(idle, [&](const std::string& filter) {
       const std::string& name = run.plan.benchmarks[b].name;
       return cases ? !selected_by(filter, name, *cases).empty() : glob_matches(filter, name);
@@ -300,8 +301,20 @@ bool is_runnable(const Run& run, size_t benchmark) {
   return any_build(run, benchmark, [](const Build& build) { return build.has_program(); });
 }
 
+bool is_unchanged(const Run& run, size_t benchmark) {
+  const std::vector<Variant>& variants = run.plan.variants;
+  const Build& first = run.build(benchmark, 0);
+  for (size_t variant = 1; variant < variants.size(); ++variant) {
+    const Build& build = run.build(benchmark, variant);
+    if (!differ_only_in_revision(variants[0].spec, variants[variant].spec) || !build.has_program() ||
+        !build.does_same_work(first))
+      return false;
+  }
+  return variants.size() > 1 && first.has_program() && run.plan.settings.method == MethodChoice::automatic;
+}
+
 bool wants_measuring(const Run& run, size_t benchmark) {
-  if (!is_runnable(run, benchmark)) return false;
+  if (!is_runnable(run, benchmark) || is_unchanged(run, benchmark)) return false;
   if (lists_cases(run, benchmark)) return !selected_cases(run, benchmark).empty();
   // Its cases are known only once it has run, so any filter may mean one, unless it names another benchmark.
   const std::string& name = run.plan.benchmarks[benchmark].name;
@@ -309,7 +322,8 @@ bool wants_measuring(const Run& run, size_t benchmark) {
     const auto names = [&](const std::string& some) {
       return filter == some || filter.starts_with(some + "/");
     };
-    return !names(name) && std::ranges::any_of(run.plan.benchmarks, names, &Benchmark::name);
+    return !names(name) && filter != run.plan.benchmarks[benchmark].part_of &&
+           std::ranges::any_of(run.plan.benchmarks, names, &Benchmark::name);
   };
   const Strings& filters = run.plan.settings.filters;
   return filters.empty() || !std::ranges::all_of(filters, is_for_another);

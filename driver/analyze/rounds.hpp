@@ -21,6 +21,7 @@ struct Series {
   std::map<int, std::vector<double>> replayed;  // by round, as in CaseResult
   Obstacle obstacle = Obstacle::none;           // of the latest replay
   bool same_code = false;
+  bool unchanged = false;             // as in CaseResult
   std::optional<OutputCheck> output;  // of all rounds together
 
   [[nodiscard]] bool has_met_replay() const { return !replayed.empty() || obstacle != Obstacle::none; }
@@ -68,7 +69,10 @@ Verdict verdict_without_time(Status status);
 // Whether any variant has a program to run.
 bool is_runnable(const Run& run, size_t benchmark);
 
-// Whether it is runnable and, if it is on the harness, has a selected case.
+// Whether the variants are revisions that built the very same program, so that there is nothing to time.
+bool is_unchanged(const Run& run, size_t benchmark);
+
+// Whether it is runnable and not unchanged and, if it is on the harness, has a selected case.
 bool wants_measuring(const Run& run, size_t benchmark);
 
 // The position of the plan's baseline; bad input if no variant has that name.

@@ -10,17 +10,15 @@ namespace cubench {
 
 using Rows = std::vector<Row>;
 
-// The test that all the compile times of a run share; `items` counts its sources and links.
-SequentialTest compile_test(const Plan& plan, size_t items);
-// For every benchmark.
-void add_compile_rows(const Run& run, Rows& rows);
-
 void add_code_rows(const Run& run, size_t benchmark, const std::vector<KernelGroup>& groups, Rows& rows);
 
 // Each of the run's `runnable` benchmarks has an equal share of the risk, so that one can be judged, on any
 // host, without the others. `groups` supplies the causes and may be empty.
 void add_runtime_rows(const Run& run, size_t benchmark, size_t runnable, const Trials& trials,
                       const std::vector<KernelGroup>& groups, Rows& rows);
+
+// In place of those, for a benchmark that is_unchanged.
+void add_unchanged_rows(const Run& run, size_t benchmark, Rows& rows);
 
 // The test that each run time of a benchmark gets, where each variant has that many.
 SequentialTest runtime_test(const Plan& plan, size_t runnable, size_t tests);

@@ -86,7 +86,7 @@ std::vector<Rule> parse_rules(const Strings& texts) {
 
 bool selects(const std::string& glob, const std::string& benchmark, const std::string& item) {
   if (glob_matches(glob, item) || glob_matches(glob, benchmark) ||
-      glob_matches(glob, benchmark + "/" + item)) {
+      glob_matches(glob, benchmark + "/" + item) || benchmark.starts_with(glob + "/")) {
     return true;
   }
   // As a table prints it.

@@ -139,7 +139,8 @@ class RuntimeRows {
     } else {
       compare_times(row, paired, test_, run_.plan.settings.threshold, round_time_);
       if (rounds.is_partial) row.reasons.emplace_back(Remark::partial);
-      use_replay(rounds, variant, row);
+      if (!series.unchanged || !settle_unchanged(row, run_.plan.settings.threshold))
+        use_replay(rounds, variant, row);
       if (row.verdict == Verdict::undecided && rounds.secondary && row.reason<UnevenRounds>() == nullptr)
         row.reasons = {Remark::context_only};
       if (row.verdict == Verdict::faster || row.verdict == Verdict::slower)
@@ -270,6 +271,16 @@ void add_runtime_rows(const Run& run, size_t benchmark, size_t runnable, const T
   }
   if (std::ranges::any_of(cases, &CaseRounds::is_replayed))
     complete_replayed_rows(std::span(rows).subspan(first), run.plan.settings.threshold);
+}
+
+void add_unchanged_rows(const Run& run, size_t benchmark, Rows& rows) {
+  for (size_t variant = 0; variant < run.plan.variants.size(); ++variant) {
+    Row& row = rows.emplace_back(
+        Row{run.plan.benchmarks[benchmark].name, std::string(kProcessCase), run.plan.variants[variant].name});
+    row.role = Role::process;
+    row.verdict = variant == baseline_index(run.plan) ? Verdict::baseline : Verdict::same;
+    if (row.verdict == Verdict::same) row.reasons = {Remark::unchanged_program};
+  }
 }
 
 size_t count_tests(const std::vector<CaseRounds>& cases) {

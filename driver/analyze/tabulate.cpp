@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "analyze/build_notes.hpp"
+#include "analyze/compile_rows.hpp"
 #include "analyze/gates.hpp"
 #include "analyze/rows.hpp"
 #include "base/error.hpp"
@@ -24,7 +26,12 @@ void warn_of_differences(const Run& run, Table& table) {
     };
     differs("", &Variant::cxx_library);
     if (uses_cub) differs("CUB ", &Variant::cub_version);
-    if (variant.compiler != base.compiler) differs("CUDA ", &Variant::toolkit);
+    if (variant.compiler != base.compiler && variant.toolkit != base.toolkit) {
+      table.warnings.insert(
+          table.warnings.begin(),
+          formatted("{} uses CUDA {}, {} uses {}, so their headers, libraries and ptxas differ too",
+                    variant.name, variant.toolkit, base.name, base.toolkit));
+    }
   }
   for (const Build& build : run.builds) {
     for (const std::string& note : build.notes) {
@@ -109,9 +116,20 @@ void describe_outputs(const Run& run, Table& table) {
   }
 }
 
+void describe_commits(const Run& run, size_t benchmark, Table& table) {
+  std::map<std::string, std::string> by_variant;
+  std::set<std::string> commits;
+  for (size_t variant = 0; variant < run.plan.variants.size(); ++variant) {
+    const Build& build = run.build(benchmark, variant);
+    commits.insert(build.commit);
+    if (!build.commit.empty()) by_variant[build.benchmark + " under " + build.variant] = build.commit;
+  }
+  if (commits.size() > 1) return table.commits.merge(by_variant);
+  if (!by_variant.empty()) table.commits[run.plan.benchmarks[benchmark].name] = *commits.begin();
+}
+
 void describe_sources(const Run& run, Table& table) {
   for (const Build& build : run.builds) {
-    if (!build.commit.empty()) table.commits[build.benchmark] = build.commit;
     for (const Compile& compile : build.compiles) {
       if (!compile.used_flags.empty())
         table.source_flags.push_back(
@@ -145,12 +163,15 @@ void note_unrunnable(const Run& run, Table& table) {
   }
   Strings names;
   for (size_t b = 0; b < run.plan.benchmarks.size() && !run.cut_short; ++b) {
-    if (!is_runnable(run, b) && run.build(b, 0).error.empty()) names.push_back(run.plan.benchmarks[b].name);
+    const Benchmark& benchmark = run.plan.benchmarks[b];
+    if (!is_runnable(run, b) && run.build(b, 0).error.empty() && benchmark.compile_commands.empty())
+      names.push_back(benchmark.name);
+    std::erase(names, benchmark.part_of);
   }
   if (names.empty()) return;
-  table.notes.push_back(
-      formatted("No run time for {}: there is no program, which takes a main or cases on the harness.",
-                shortened(join(names, ", "), 200)));
+  table.notes.push_back(formatted(
+      "No run time for {}: there is no program, which takes a main, cases on the harness, or --run.",
+      shortened(join(names, ", "), 200)));
 }
 
 }  // namespace
@@ -173,8 +194,12 @@ Table tabulate(const Run& run) {
   add_compile_rows(run, table.rows);
 
   std::vector<std::vector<KernelGroup>> groups;
-  for (size_t b = 0; b < benchmarks; ++b)
-    add_code_rows(run, b, groups.emplace_back(pair_kernels(run, b)), table.rows);
+  for (size_t b = 0; b < benchmarks; ++b) {
+    groups.push_back(pair_kernels(run, b));
+    if (!plan.benchmarks[b].part_of.empty()) continue;
+    add_code_rows(run, b, groups.back(), table.rows);
+    describe_commits(run, b, table);
+  }
 
   const std::vector<Trials> trials = trials_by_benchmark(run);
   const size_t runnable = benchmarks == 0 ? 0 : count_runnable(run);
@@ -182,6 +207,8 @@ Table tabulate(const Run& run) {
     if (!trials[b].empty()) {
       add_runtime_rows(run, b, runnable, trials[b], groups[b], table.rows);
       if (is_unchecked(trials[b])) table.unchecked.push_back(plan.benchmarks[b].name);
+    } else if (is_unchanged(run, b)) {
+      add_unchanged_rows(run, b, table.rows);
     } else if (wants_measuring(run, b)) {
       table.unmeasured.push_back(plan.benchmarks[b].name);
     }
@@ -191,6 +218,7 @@ Table tabulate(const Run& run) {
   note_unrunnable(run, table);
   describe_sources(run, table);
   warn_of_differences(run, table);
+  describe_builds(run, table);
   describe_trials(run, table);
   describe_outputs(run, table);
   describe_shards(run, table);

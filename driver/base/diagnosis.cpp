@@ -7,29 +7,72 @@
 
 namespace cubench {
 
-std::string first_error(const Finished& finished) {
-  constexpr size_t kSearched = 4 * kMebibyte;
+namespace {
+
+constexpr size_t kSearched = 4 * kMebibyte;
+
+std::string tidy(std::string_view line) {
   constexpr size_t kLongest = 400;
-  static const Pattern telling(
-      R"((?i)\b(error|fatal)\b *(#[-\w]+ *)?:|undefined reference|cannot find|\*\*\*|^CMake Error)");
-  const auto tidy = [&](std::string_view line) {
-    return valid_utf8(shortened(trim(without_colour(line)), kLongest));
-  };
-  const bool exited = finished.ending == Ending::exited;
-  if (!exited && finished.ending != Ending::crashed) return finished.failure;
-  std::string last;
+  return valid_utf8(shortened_in_middle(trim(without_colour(line)), kLongest));
+}
+
+// A line that ends with a colon is a heading. CMake puts the cause in the indented lines below it.
+std::string with_its_paragraph(const Strings& lines, size_t first) {
+  constexpr size_t kMostLines = 5;
+  std::string text = lines[first];
+  for (size_t i = first + 1; lines[first].ends_with(':') && i < lines.size() && i <= first + kMostLines;
+       ++i) {
+    if (i > first + 1 && !lines[i].starts_with(' ')) break;
+    text += " " + std::string(trim(lines[i]));
+  }
+  return text;
+}
+
+std::optional<std::string> first_match(const Pattern& telling, const Finished& finished) {
   for (const std::string* stream : {&finished.errors, &finished.output}) {
     const Strings lines = split(std::string_view(*stream).substr(0, kSearched), '\n');
     for (size_t i = 0; i < lines.size(); ++i) {
-      if (!telling.found_in(lines[i])) continue;
-      // CMake puts the cause on the line after the heading.
-      const bool heading = lines[i].ends_with(':') && i + 1 < lines.size();
-      const std::string line = tidy(heading ? lines[i] + " " + std::string(trim(lines[i + 1])) : lines[i]);
-      return exited ? line : finished.failure + ": " + line;
+      if (telling.found_in(lines[i])) return tidy(with_its_paragraph(lines, i));
     }
-    if (last.empty() && !lines.empty()) last = tidy(lines.back());
   }
-  return last.empty() ? finished.failure : finished.failure + ": " + last;
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string first_error(const Finished& finished) {
+  static const Pattern names_cause(
+      R"((?i:\b(error|fatal)\b *(#[-\w]+ *)?:)|undefined reference|cannot find|^CMake Error|^\w+Error: )"
+      R"(|: (command )?not found$|^g?make\S*: [^*]*: (No such file|Permission denied)|\*\*\*.*Stop\.$)");
+  static const Pattern names_rule(R"(\*\*\*)");
+  const bool exited = finished.ending == Ending::exited;
+  if (!exited && finished.ending != Ending::crashed) return finished.failure;
+  for (const Pattern* telling : {&names_cause, &names_rule}) {
+    if (const std::optional<std::string> line = first_match(*telling, finished))
+      return exited ? *line : finished.failure + ": " + *line;
+  }
+  for (const std::string* stream : {&finished.errors, &finished.output}) {
+    const Strings lines = split(std::string_view(*stream).substr(0, kSearched), '\n');
+    if (!lines.empty()) return finished.failure + ": " + tidy(lines.back());
+  }
+  return finished.failure;
+}
+
+std::vector<ErrorLine> error_lines(std::string_view printed) {
+  // gcc and clang write FILE:LINE:COLUMN, and nvcc FILE(LINE).
+  static const Pattern in_source(
+      R"(\A(\S.*?)(?::(\d+)(?::\d+)?|\((\d+)\)): +(?:fatal |catastrophic )?error(?: #[-\w]+)?: (.*))");
+  static const Pattern in_tool(
+      R"((undefined reference to .*|multiple definition of [^;]*|cannot find -l.*)|\A(?:ptxas|nvlink|nvcc)\b.*?(?:error|fatal) *: (?!Ptx assembly aborted)(.*))");
+  std::vector<ErrorLine> errors;
+  for (const std::string& line : split(without_colour(printed.substr(0, kSearched)), '\n')) {
+    if (const std::optional<Strings> parts = contains(line, "error") ? in_source.find(line) : std::nullopt) {
+      errors.push_back({valid_utf8((*parts)[1]) + ":" + (*parts)[2] + (*parts)[3], tidy((*parts)[4])});
+    } else if (const std::optional<Strings> words = in_tool.find(line)) {
+      errors.push_back({"", tidy((*words)[1] + (*words)[2])});
+    }
+  }
+  return errors;
 }
 
 // The kernel ends a process that it has no memory for with SIGKILL, which each compiler driver words in its

@@ -8,6 +8,13 @@ namespace cubench {
 // The line that best says why: its first error, else its last words, else how it ended.
 std::string first_error(const Finished& finished);
 
+struct ErrorLine {
+  std::string place;  // such as "a.cu:12"; "" if the line names none
+  std::string message;
+};
+// Every error that compilers, assemblers and linkers report in `printed`, in order.
+std::vector<ErrorLine> error_lines(std::string_view printed);
+
 // Whether it, or a tool that it started, ran out of memory.
 bool was_starved(const Finished& finished);
 

@@ -161,6 +161,13 @@ std::string shortened(std::string_view text, size_t bytes) {
   return std::string(text.substr(0, cut)) + "...";
 }
 
+std::string shortened_in_middle(std::string_view text, size_t bytes) {
+  if (text.size() <= bytes) return std::string(text);
+  size_t rest = text.size() - (bytes / 2);
+  while (rest < text.size() && (text[rest] & 0xC0) == 0x80) ++rest;
+  return shortened(text, bytes / 2) + std::string(text.substr(rest));
+}
+
 std::string did_you_mean(std::string_view word, const Strings& known) {
   std::string best;
   size_t least = std::min<size_t>(3, (word.size() / 2) + 1);

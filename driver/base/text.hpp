@@ -52,6 +52,9 @@ std::string valid_utf8(std::string_view bytes);
 // At most `bytes` long, cut between characters, with "..." at the cut.
 std::string shortened(std::string_view text, size_t bytes);
 
+// Likewise, but cut in the middle: a message often ends with what it is about.
+std::string shortened_in_middle(std::string_view text, size_t bytes);
+
 // "; did you mean X?" for the known word that `word` is a slip for, else "".
 std::string did_you_mean(std::string_view word, const Strings& known);
 

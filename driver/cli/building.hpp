@@ -10,6 +10,12 @@ struct BuildingOptions {
   Strings targets;
   Strings variants;
   Strings archs;
+  Strings revisions;
+  std::string build;
+  std::string build_args;
+  std::string run;
+  std::string args;
+  Strings sources;
   std::string folder;
   std::optional<std::int64_t> jobs;
   std::optional<std::int64_t> compile_rounds;
@@ -18,7 +24,7 @@ struct BuildingOptions {
   bool dry_run = false;
 };
 
-// TARGET, -t, --arch and -j.
+// TARGET, what says how to build and run it, -t, --rev, --arch and -j.
 void add_target_options(Options& options, BuildingOptions& given);
 // Those, and the rest.
 void add_building_options(Options& options, BuildingOptions& given);

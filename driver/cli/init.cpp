@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "config/targets.hpp"
 #include "inspect/includes.hpp"
+#include "project/build_system.hpp"
 #include "project/tree.hpp"
 #include "toolchain/family.hpp"
 #include "toolchain/resolve.hpp"
@@ -69,9 +70,10 @@ std::string benchmarks_for(const Path& folder) {
   const std::string name = folder.filename().string();
   if (const std::optional<Benchmark> project = project_in(folder)) {
     return formatted(
-        "\n[[benchmark]]\nname = {}\n{} = \".\"\n# run = \"./main\"                      # if it builds "
-        "several programs\n",
-        toml_text(name), project->make.empty() ? "cmake" : "make");
+        "\n[[benchmark]]\nname = {}\n{}\n# run = \"./main\"                      # only this of its "
+        "programs\n",
+        toml_text(name),
+        project->build.empty() ? build_tool(*project) + " = \".\"" : "build = " + toml_text(project->build));
   }
   static const Pattern entry(R"(^[^/\n]*\b(main|CUBENCH_CASES|BENCHMARK_MAIN)\s*\()");
   // Such a declaration, without a body, is of a function in another file.
@@ -89,7 +91,7 @@ std::string benchmarks_for(const Path& folder) {
       (entry.found_in(text) ? programs : others).push_back(file.lexically_relative(folder).string());
   }
   if (programs.empty() && others.empty())
-    bad_input("{} has no Makefile, CMakeLists.txt or source file", folder.string());
+    bad_input("{} has no build file and no source file", folder.string());
   const auto entry_for = [&](const std::string& title, Strings sources) {
     append(sources, others);
     const auto cuda_files = std::count_if(sources.begin(), sources.end(),

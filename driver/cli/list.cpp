@@ -3,6 +3,7 @@
 #include "analyze/gates.hpp"
 #include "cli/commands.hpp"
 #include "config/targets.hpp"
+#include "project/build_system.hpp"
 #include "report/escape.hpp"
 #include "store/run_folder.hpp"
 
@@ -32,10 +33,11 @@ void print_benchmark(const Benchmark& benchmark, const Strings& cases, const Giv
   }
   if (hidden > 0) lines.push_back(formatted("({} more with --full)", hidden));
   if (lines.empty() && !selected("")) return;
-  const std::string what = !benchmark.description.empty() ? benchmark.description
-                           : benchmark.is_project() ? (benchmark.make.empty() ? "CMake in " : "Make in ") +
-                                                          benchmark.make + benchmark.cmake
-                                                    : join(benchmark.sources, " ");
+  const std::string what =
+      !benchmark.description.empty() ? benchmark.description
+      : benchmark.is_project()
+          ? build_tool(benchmark) + " in " + benchmark.project_folder()
+          : std::string(trim(benchmark.compile_commands + " " + join(benchmark.sources, " ")));
   std::puts(printable(formatted("{}{}: {}", benchmark.name,
                                 benchmark.in_default_suite ? "" : " (only by name)", what))
                 .c_str());

@@ -44,6 +44,7 @@ int run_as(const Strings& words, int argc, char** argv) {
   const std::string name = Path(words.at(0)).filename().string();
   const Strings arguments(words.begin() + 1, words.end());
   if (name == kMeterName) return act_as_meter(arguments);
+  if (const std::optional<int> status = act_as_step(words[0], arguments)) return *status;
   if (name == "ptxas") return stand_in_for_ptxas(arguments);
   if (const std::optional<int> status = stand_in_for_tool(name, arguments)) return *status;
   restart_without_stubs(words);

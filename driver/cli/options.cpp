@@ -85,7 +85,7 @@ Exit run_command_line(int argc, char** argv, void (*declare)(Options)) {
       bad_input(
           "{} (see cubench {} --help)\nA compiler's flags go in quotes with it, as in -t 'nvcc "
           "--use_fast_math'; "
-          "flags for all, and a program's arguments, go in the file that `cubench init` writes.",
+          "a program's arguments go in quotes after --args.",
           error.what(), argv[1]);
     }
     bad_input("{} (see cubench {} --help)", error.what(), argv[1]);

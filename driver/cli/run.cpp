@@ -82,7 +82,8 @@ void add_options(Options& options, bool measure) {
 void add_run_command(Options parent) {
   Options options =
       parent.command("run", "Build, measure and report",
-                     {"cubench run", "cubench run scan kmeans -t nvcc-12.9 -t nvcc-13.0",
+                     {"cubench run", "cubench run app/ --args '4096 100'",
+                      "cubench run scan kmeans -t nvcc-12.9 -t nvcc-13.0",
                       "cubench run my.cu -t nvcc -t 'fast=nvcc --use_fast_math' -t clang-22+cuda-12.9"});
   add_options(options, true);
 }
@@ -90,6 +91,8 @@ void add_run_command(Options parent) {
 void add_build_command(Options parent) {
   Options options = parent.command("build", "Compile and inspect into a run folder; needs no GPU",
                                    {"cubench build cubench.toml --arch sm_90 -o out",
+                                    "cubench build . --rev main --rev . --fail-on 'stack>0'",
+                                    "cubench build build/compile_commands.json --sources 'src/attn/*'",
                                     "cubench build my.cu -t nvcc -t clang --fail-on 'spill_stores>0'"});
   add_options(options, false);
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "analyze/compile_rows.hpp"
 #include "analyze/gates.hpp"
 #include "analyze/rows.hpp"
 #include "base/error.hpp"
@@ -59,6 +60,7 @@ Run joined_builds(const std::vector<Input>& inputs, const std::vector<Match>& ma
         const std::string name = inputs[i].run->plan.benchmarks[b].name + match.suffix;
         const auto [place, is_new] = places.try_emplace(name, places.size());
         if (is_new) run.plan.benchmarks.emplace_back().name = name;
+        run.plan.benchmarks[place->second].part_of = inputs[i].run->plan.benchmarks[b].part_of;
         run.builds.resize(places.size() * inputs.size());
         run.builds[(place->second * inputs.size()) + i] = inputs[i].run->build(b, *match.variants[i]);
       }
@@ -76,7 +78,9 @@ void add_build_rows(const Run& run, Rows& rows) {
     row.reasons.resize(row.has(Remark::cached) ? 1 : 0);
     row.reasons.emplace_back(Remark::not_side_by_side);
   }
-  for (size_t b = 0; b < benchmarks; ++b) add_code_rows(run, b, pair_kernels(run, b), rows);
+  for (size_t b = 0; b < benchmarks; ++b) {
+    if (run.plan.benchmarks[b].part_of.empty()) add_code_rows(run, b, pair_kernels(run, b), rows);
+  }
 }
 
 // One case in each input; nothing where it has none.

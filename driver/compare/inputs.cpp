@@ -75,6 +75,41 @@ void read_input(const Argument& argument, Input& input) {
   }
 }
 
+// Null unless the input is a run of one project that is named after its folder.
+const Benchmark* lone_project(const Input& input) {
+  if (!input.run) return nullptr;
+  const std::vector<Benchmark>& benchmarks = input.run->plan.benchmarks;
+  const bool is_lone = std::ranges::count(benchmarks, "", &Benchmark::part_of) == 1;
+  return is_lone && benchmarks[0].is_project() && benchmarks[0].name == Path(benchmarks[0].folder).filename()
+             ? benchmarks.data()
+             : nullptr;
+}
+
+bool share_a_source(const Run& one, const Run& other) {
+  return std::ranges::any_of(one.builds[0].compiles, [&](const Compile& compile) {
+    return compile.source != kLinkItem &&
+           std::ranges::count(other.builds[0].compiles, compile.source, &Compile::source) > 0;
+  });
+}
+
+// Two checkouts of one project are often in folders of different names. They take the first one's.
+void name_checkouts_alike(std::vector<Input>& inputs) {
+  const Benchmark* first = inputs.empty() ? nullptr : lone_project(inputs[0]);
+  for (Input& input : inputs) {
+    const Benchmark* project = first != nullptr ? lone_project(input) : nullptr;
+    if (project == nullptr || project->name == first->name || !share_a_source(*inputs[0].run, *input.run))
+      continue;
+    input.results.notes.push_back(
+        formatted("its project {} is taken as a checkout of {}", project->name, first->name));
+    const auto rename = [&, size = project->name.size()](std::string& name) {
+      name.replace(0, size, first->name);
+    };
+    for (Benchmark& benchmark : input.run->plan.benchmarks) rename(benchmark.name);
+    for (Build& build : input.run->builds) rename(build.benchmark);
+    for (Trial& trial : input.run->trials) rename(trial.benchmark);
+  }
+}
+
 }  // namespace
 
 std::vector<Input> read_inputs(const Strings& arguments) {
@@ -87,6 +122,7 @@ std::vector<Input> read_inputs(const Strings& arguments) {
     inputs[i].label = labels[i];
     read_input(parsed[i], inputs[i]);
   });
+  name_checkouts_alike(inputs);
   return inputs;
 }
 

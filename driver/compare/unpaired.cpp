@@ -1,11 +1,11 @@
 #include "compare/unpaired.hpp"
 
-#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
 #include "analyze/comparison.hpp"
 #include "base/format.hpp"
 #include "stats/sequential.hpp"
+#include "stats/student.hpp"
 
 namespace cubench {
 namespace {
@@ -73,9 +73,7 @@ double UnpairedTest::sampling_margin(const Timing& a, const Timing& b) const {
   const double freedom =
       square(x + y) / ((square(x) / std::max(a.freedom, 1.0)) + (square(y) / std::max(b.freedom, 1.0)));
   if (!std::isfinite(freedom)) return x + y < 1 ? 0 : HUGE_VAL;
-  const auto [known, is_new] = quantiles_.try_emplace(static_cast<int>(std::clamp(freedom, 1.0, 1000.0)));
-  if (is_new) known->second = quantile(complement(boost::math::students_t(known->first), risk_ / 2));
-  return known->second * std::sqrt(x + y);
+  return student_quantile(std::floor(std::clamp(freedom, 1.0, 1000.0)), risk_) * std::sqrt(x + y);
 }
 
 void UnpairedTest::judge(Row& row, const Timing& timing, const Timing& baseline) const {

@@ -38,7 +38,6 @@ class UnpairedTest {
   double risk_;
   double threshold_;
   std::optional<double> noise_;
-  mutable std::map<int, double> quantiles_;  // by degrees of freedom
 };
 
 }  // namespace cubench

@@ -13,13 +13,46 @@
 namespace cubench {
 namespace {
 
-Path entry_file(const std::string& key, const char* extension) {
-  return cache_folder() / "builds" / (key + extension);
+Path entry_file(const std::string& identity, const char* extension) {
+  return cache_folder() / "builds" / (identity + extension);
+}
+
+// The identities of a key's newest entries.
+Strings entries_of(const std::string& key) {
+  constexpr size_t kMostTried = 8;
+  std::multimap<std::time_t, std::string, std::greater<>> by_age;
+  for (const Path& file : list_folder(entry_file(key, ""))) {
+    boost::system::error_code error;
+    if (file.extension() == ".json")
+      by_age.emplace(fs::last_write_time(file, error), key + "/" + file.stem().string());
+  }
+  Strings identities;
+  for (const auto& [time, identity] : by_age) {
+    if (identities.size() < kMostTried) identities.push_back(identity);
+  }
+  return identities;
+}
+
+struct stat status_of(const std::string& path) {
+  struct stat status{};
+  stat(path.c_str(), &status);
+  return status;
+}
+
+bool has_modules(const ObjectCode& code) {
+  std::string checked;
+  for (const CompiledKernel& compiled : code.kernels) {
+    const Kernel& kernel = compiled.kernel;
+    if (std::exchange(checked, kernel.module) == kernel.module) continue;
+    const bool has_cubin = kernel.is_ptx_only() || is_file(Cache::module_file(kernel.module, ".cubin"));
+    if (!has_cubin || !is_file(Cache::module_file(kernel.module, ".ptx"))) return false;
+  }
+  return true;
 }
 
 }  // namespace
 
-Cache::Cache() {
+Cache::Cache(Relocation relocation) : relocation_(std::move(relocation)) {
   clock_gettime(CLOCK_REALTIME, &began_);
 }
 
@@ -63,9 +96,10 @@ std::string Cache::fingerprint(const CacheEntry& entry) {
   const std::lock_guard lock(mutex_);
   Hasher hasher;
   std::unordered_set<std::string> names;
-  for (const std::string& path : entry.inputs) {
+  for (const std::string& stored : entry.inputs) {
+    const std::string path = relocation_.here(stored);
     const Input& read = input(path);
-    hasher.add(path, read.hash);
+    hasher.add(stored, read.hash);
     for (std::string& name : split(path + "/" + join(read.looked_for, "/"), '/'))
       names.insert(std::move(name));
     // The linker prefers libx.so to libx.a.
@@ -75,7 +109,7 @@ std::string Cache::fingerprint(const CacheEntry& entry) {
   }
   std::unordered_set<std::string> visited;
   for (Strings pending = entry.search_folders; !pending.empty();) {
-    const std::string folder = std::move(pending.back());
+    const std::string folder = relocation_.here(pending.back());
     pending.pop_back();
     const Listing& listing = listing_of(folder);
     if (!visited.insert(listing.real_path).second) continue;
@@ -85,7 +119,7 @@ std::string Cache::fingerprint(const CacheEntry& entry) {
       if (listing.folders.contains(name)) {
         pending.push_back(std::move(path));
       } else {
-        hasher.add("reachable", path);
+        hasher.add("reachable", relocation_.portable(path));
       }
     }
   }
@@ -93,52 +127,58 @@ std::string Cache::fingerprint(const CacheEntry& entry) {
 }
 
 std::optional<CacheEntry> Cache::find(const std::string& key, const Path& output) {
-  std::optional<CacheEntry> entry = read_cached<CacheEntry>(entry_file(key, ".json"));
-  if (!entry || entry->inputs_hash != fingerprint(*entry)) return std::nullopt;
-  for (const CompiledKernel& compiled : entry->compile.code.kernels) {
-    const Kernel& kernel = compiled.kernel;
-    if (&compiled != entry->compile.code.kernels.data() && (&compiled - 1)->kernel.module == kernel.module)
-      continue;
-    const bool has_cubin = kernel.is_ptx_only() || is_file(module_file(kernel.module, ".cubin"));
-    if (!has_cubin || !is_file(module_file(kernel.module, ".ptx"))) return std::nullopt;
+  for (const std::string& identity : entries_of(key)) {
+    std::optional<CacheEntry> entry = read_cached<CacheEntry>(entry_file(identity, ".json"));
+    if (!entry || entry->inputs_hash != fingerprint(*entry)) continue;
+    if (!has_modules(entry->compile.code) || !is_file(entry_file(identity, ".out"))) continue;
+    // The copy is checked, since another run may replace the original at any time.
+    copy_whole(entry_file(identity, ".out"), output);
+    if (hash_of_file(output) != entry->output_hash) continue;
+    entry->compile.identity = identity;
+    return entry;
   }
-  // The copy is checked, since another run may replace the original at any time.
-  if (!is_file(entry_file(key, ".out"))) return std::nullopt;
-  copy_whole(entry_file(key, ".out"), output);
-  if (hash_of_file(output) != entry->output_hash) return std::nullopt;
-  entry->compile.cached = true;
-  return entry;
+  return std::nullopt;
 }
 
-void Cache::store(const std::string& key, CacheEntry entry, const Path& output) {
-  entry.inputs_hash = fingerprint(entry);
+// A time in the future comes from another machine's clock, not from an edit.
+bool Cache::is_since_start(const timespec& time) const {
   timespec now{};
   clock_gettime(CLOCK_REALTIME, &now);
-  const auto order = [](const timespec& time) { return std::pair(time.tv_sec, time.tv_nsec); };
-  // A time in the future comes from another machine's clock, not from an edit.
-  const auto during_build = [&](const timespec& time) {
-    return order(time) > order(began_) && order(time) <= order(now);
-  };
-  bool touched = false;
-  for (const std::string& path : entry.inputs) {
-    struct stat status{};
-    stat(path.c_str(), &status);
-    touched = touched || during_build(status.st_ctim);
-    if (during_build(status.st_mtim)) {
-      cannot_finish("{} changed during the build, so the variants may differ in their source; run again",
-                    path);
-    }
-  }
-  if (touched) return;  // perhaps only linked to, or perhaps replaced by an older file
-  if (has_unlisted_inputs(entry)) return;
-  entry.output_hash = hash_of_file(output);
-  copy_whole(output, entry_file(key, ".out"));
-  write_file(entry_file(key, ".json"), as_json(entry));
+  const auto order = [](const timespec& each) { return std::pair(each.tv_sec, each.tv_nsec); };
+  return order(time) > order(began_) && order(time) <= order(now);
 }
 
-bool Cache::has_unlisted_inputs(const CacheEntry& entry) {
+std::optional<std::string> Cache::changed_input(const Strings& inputs) const {
+  for (const std::string& path : inputs) {
+    if (is_since_start(status_of(path).st_mtim)) return path;
+  }
+  return std::nullopt;
+}
+
+std::string Cache::store(const std::string& key, CacheEntry entry, const Path& output) {
+  const Strings inputs = std::exchange(entry.inputs, relocation_.portable(entry.inputs));
+  entry.search_folders = relocation_.portable(entry.search_folders);
+  entry.inputs_hash = fingerprint(entry);
+  // Perhaps only linked to, or perhaps replaced by an older file.
+  const auto is_touched = [&](const std::string& path) { return is_since_start(status_of(path).st_ctim); };
+  if (std::ranges::any_of(inputs, is_touched) || has_unlisted_inputs(inputs)) return "";
+  std::string identity = key + "/" + entry.inputs_hash;
+  entry.output_hash = hash_of_file(output);
+  copy_whole(output, entry_file(identity, ".out"));
+  write_file(entry_file(identity, ".json"), as_json(entry));
+  return identity;
+}
+
+void Cache::add_sample(const std::string& identity, const std::string& batch, const CompileSample& sample) {
+  std::optional<CacheEntry> entry = read_cached<CacheEntry>(entry_file(identity, ".json"));
+  if (!entry || entry->compile.batch != batch) return;
+  entry->compile.samples.push_back(sample);
+  write_file(entry_file(identity, ".json"), as_json(*entry));
+}
+
+bool Cache::has_unlisted_inputs(const Strings& inputs) {
   const std::lock_guard lock(mutex_);
-  return std::ranges::any_of(entry.inputs,
+  return std::ranges::any_of(inputs,
                              [&](const std::string& path) { return input(path).has_unlisted_inputs; });
 }
 

@@ -3,9 +3,10 @@
 
 #include <mutex>
 #include <unordered_map>
-
 #include <unordered_set>
+
 #include "base/files.hpp"
+#include "compile/relocation.hpp"
 #include "model/cache_entry.hpp"
 
 namespace cubench {
@@ -13,13 +14,18 @@ namespace cubench {
 // One for each run: it reads a header once however many sources include it.
 class Cache {
  public:
-  Cache();
+  explicit Cache(Relocation relocation = {});
 
   // The entry, if nothing that it read has changed or is now hidden by another file. Its output is copied to
   // `output`.
   std::optional<CacheEntry> find(const std::string& key, const Path& output);
-  // Stops the run if an input changed after it began, since the variants may then have built different code.
-  void store(const std::string& key, CacheEntry entry, const Path& output);
+  // Returns the compile's identity, or "" if it cannot be kept. A key has an entry for each state of its
+  // inputs.
+  std::string store(const std::string& key, CacheEntry entry, const Path& output);
+  // An input that has changed since this Cache was made, so that variants may have built different code.
+  [[nodiscard]] std::optional<std::string> changed_input(const Strings& inputs) const;
+  // Adds a later round to the entry of that identity, if it is still that batch's.
+  static void add_sample(const std::string& identity, const std::string& batch, const CompileSample& sample);
 
   // Keeps the .ptx and .cubin of a ptxas run, and gives its code.
   static ObjectCode keep_module(const Path& stem);
@@ -38,11 +44,14 @@ class Cache {
     std::unordered_set<std::string> folders;  // among them
   };
 
-  bool has_unlisted_inputs(const CacheEntry& entry);
+  bool has_unlisted_inputs(const Strings& inputs);
   std::string fingerprint(const CacheEntry& entry);
   const Input& input(const std::string& path);
   const Listing& listing_of(const std::string& folder);
 
+  [[nodiscard]] bool is_since_start(const timespec& time) const;
+
+  Relocation relocation_;
   timespec began_{};
   std::mutex mutex_;
   std::unordered_map<std::string, Input> inputs_;

@@ -14,18 +14,17 @@ namespace cubench {
 
 struct BuildOptions {
   unsigned jobs = 1;
-  std::optional<int> rounds;  // nothing: 3, and enough for a verdict where that is quick
+  std::optional<int> rounds;  // nothing: one, and more where a verdict needs them and is worth them
   bool use_cache = true;
   bool link = true;  // false: lists of sources are only compiled
   // After an interrupt, gets the compiles that every variant had finished.
   std::function<void(const Run&)> cut_short{};
 };
 
-constexpr int kUsualCompileRounds = 3;
-
 struct BuildJob {
   Run& run;  // its builds are filled in
   const std::vector<Toolchain>& toolchains;
+  const std::vector<Benchmark>& revised;  // as each build sees it: at its variant's revision
   BuildOptions options;
   Cache& cache;
   SharedData& data;
@@ -39,12 +38,16 @@ struct BuildJob {
     return run.builds[index(benchmark, variant)];
   }
 
+  [[nodiscard]] const Benchmark& benchmark_under(size_t benchmark, size_t variant) const {
+    return revised[index(benchmark, variant)];
+  }
   [[nodiscard]] Packaging packaging(size_t benchmark, size_t variant) const {
-    return {run.plan.benchmarks[benchmark], toolchains[variant], run.folder, work, data};
+    return {benchmark_under(benchmark, variant), toolchains[variant], run.folder, work, data};
   }
-  [[nodiscard]] Path log_file(size_t benchmark, size_t variant) const {
-    return run.folder / "logs" / (Path(build_folder_name(benchmark, variant)).filename().string() + ".log");
-  }
+  // How many earlier variants are the same as this one. Each is built and timed for itself.
+  [[nodiscard]] size_t copy_number(size_t variant) const;
+  // Writes the build's log, and names it in the build.
+  void keep_log(size_t benchmark, size_t variant, const std::string& text) const;
 };
 
 }  // namespace cubench

@@ -2,12 +2,13 @@
 
 #include <deque>
 
-#include "analyze/rows.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
 #include "base/pattern.hpp"
+#include "compile/database.hpp"
 #include "compile/device_lambdas.hpp"
+#include "compile/repeats.hpp"
 #include "compile/task.hpp"
 #include "config/targets.hpp"
 #include "inspect/elf.hpp"
@@ -68,6 +69,12 @@ bool links_a_main(const Benchmark& benchmark) {
   });
 }
 
+Strings all_sources(const Benchmark& benchmark) {
+  Strings sources = benchmark.sources;
+  append(sources, benchmark.optional_sources);
+  return sources;
+}
+
 // Such a benchmark is compiled so that it can be linked as a library too.
 bool includes_harness(const Benchmark& benchmark) {
   const Path folder = source_folder(benchmark);
@@ -83,20 +90,20 @@ bool includes_harness(const Benchmark& benchmark) {
 
 class SourceBuilder {
  public:
-  explicit SourceBuilder(const BuildJob& job)
-      : job_(job), rounds_(job.options.rounds.value_or(kUsualCompileRounds)) {}
+  explicit SourceBuilder(const BuildJob& job) : job_(job) {}
 
   void build() {
-    const std::vector<TaskGroup> groups = plan_compiles();
-    const Clock::time_point start = Clock::now();
+    std::vector<TaskGroup> groups = plan_compiles();
     try {
-      run_tasks(job_, groups, rounds_, "compiling");
-      if (!job_.options.rounds) extend_to_verdict(groups, since(start));
+      run_tasks(job_, groups, "compiling");
       if (job_.options.link) {
         build_runtimes();
-        run_tasks(job_, plan_links(), rounds_, "linking");
+        const std::vector<TaskGroup> links = plan_links();
+        run_tasks(job_, links, "linking");
         link_loadables();
+        groups.insert(groups.end(), links.begin(), links.end());
       }
+      repeat(groups);
     } catch (const Error&) {
       for (const PendingBuild& pending : builds_) record_finished_rounds(pending);
       throw;
@@ -106,61 +113,49 @@ class SourceBuilder {
 
  private:
   [[nodiscard]] const Benchmark& benchmark_of(const PendingBuild& pending) const {
-    return job_.run.plan.benchmarks[pending.benchmark];
-  }
-
-  // How many earlier variants are the same as this one. Each is built and timed for itself.
-  [[nodiscard]] size_t copy_number(size_t variant) const {
-    const auto unnamed = [&](size_t v) {
-      VariantSpec spec = job_.run.plan.variants[v].spec;
-      spec.name.clear();
-      return spec;
-    };
-    size_t copies = 0;
-    for (size_t earlier = 0; earlier < variant; ++earlier)
-      copies += unnamed(earlier) == unnamed(variant) ? 1 : 0;
-    return copies;
+    return job_.benchmark_under(pending.benchmark, pending.variant);
   }
 
   std::vector<TaskGroup> plan_compiles() {
     std::vector<TaskGroup> groups;
-    for (size_t v = 0; v < job_.toolchains.size(); ++v) copies_.push_back(copy_number(v));
+    for (size_t v = 0; v < job_.toolchains.size(); ++v) copies_.push_back(job_.copy_number(v));
     for (size_t b = 0; b < job_.run.plan.benchmarks.size(); ++b) {
-      Benchmark benchmark = job_.run.plan.benchmarks[b];
-      const Strings sources = all_sources(benchmark);
-      if (!sources.empty() && includes_harness(benchmark)) append(benchmark.flags, {"-Xcompiler", "-fPIC"});
-      const size_t first = groups.size();
-      groups.resize(first + sources.size());
-      for (size_t v = 0; v < job_.toolchains.size() && !sources.empty(); ++v) {
+      std::map<std::string, size_t> positions;  // in `groups`, by source
+      const Benchmark& planned = job_.run.plan.benchmarks[b];
+      const bool is_listed = !planned.sources.empty() && planned.compile_commands.empty();
+      const bool is_loadable = is_listed && includes_harness(planned);
+      for (size_t v = 0; v < job_.toolchains.size() && (is_listed || !planned.compile_commands.empty());
+           ++v) {
+        Benchmark benchmark = job_.benchmark_under(b, v);
+        if (is_loadable) append(benchmark.flags, {"-Xcompiler", "-fPIC"});
         PendingBuild& pending = builds_.emplace_back(PendingBuild{b, v});
-        for (size_t s = 0; s < sources.size(); ++s) {
-          const Path object = job_.work / build_folder_name(b, v) / formatted("{}.o", s);
-          groups[first + s].push_back(&pending.compiles.emplace_back(
-              compile_task(job_.toolchains[v], request_for(job_.toolchains[v], benchmark, sources[s]),
-                           {benchmark.build_timeout}, object, copies_[v])));
+        for (auto& [name, request] : listed_sources(job_.toolchains[v], benchmark)) {
+          request.object = job_.work / build_folder_name(b, v) / formatted("{}.o", pending.compiles.size());
+          Task& task = pending.compiles.emplace_back(
+              compile_task(job_.toolchains[v], request, {benchmark.build_timeout}, {copies_[v]}));
+          task.result.compile.source = name;
+          variant_of_[&task] = v;
+          const auto [position, is_new] = positions.try_emplace(name, groups.size());
+          if (is_new) groups.emplace_back();
+          groups[position->second].push_back(&task);
         }
       }
     }
     return groups;
   }
 
-  // A verdict on compile time needs ten rounds or more, which only a small build affords unasked.
-  void extend_to_verdict(const std::vector<TaskGroup>& groups, Seconds spent) {
-    constexpr Seconds kAffordable{10};
-    const size_t variants = job_.toolchains.size();
+  void repeat(const std::vector<TaskGroup>& groups) const {
+    std::vector<TimedItem> items;
     for (const TaskGroup& group : groups) {
-      for (const Task* task : group) {
-        if (task->result.compile.cached) return;
-      }
+      if (!group.empty()) items.emplace_back(job_.toolchains.size());
+      for (Task* task : group) items.back()[variant_of_.at(task)] = {&task->result.compile, {task->recipe}};
     }
-    const auto needed =
-        static_cast<int>(compile_test(job_.run.plan, groups.size() + (builds_.size() / variants)).look(0));
-    if (variants == 1 || spent / rounds_ * (needed - rounds_) > kAffordable) return;
-    rounds_ = needed;
-    run_tasks(job_, groups, rounds_, "compiling");
+    repeat_compiles(job_, items, items.size());
   }
 
+  // A compilation database does not say what is linked.
   [[nodiscard]] bool has_objects(const PendingBuild& pending) const {
+    if (!benchmark_of(pending).compile_commands.empty()) return false;
     const auto required = static_cast<std::ptrdiff_t>(benchmark_of(pending).sources.size());
     return std::all_of(pending.compiles.begin(), pending.compiles.begin() + required,
                        [](const Task& task) { return task.ok(); });
@@ -181,20 +176,22 @@ class SourceBuilder {
       plain.spec.name = toolchain_name(plain.compiler);
       Strings flags = benchmark_library_flags(plain);
       append(flags, {"-Xcompiler", "-fPIC", "-I" + (harness_folder() / "include").string()});
-      const CompileRequest request{"runtime.cu",
-                                   Language::cuda,
-                                   effective_flags(plain, parse_flags(flags, Origin::benchmark, "/")),
-                                   harness_folder(),
-                                   {}};
-      Task task =
-          compile_task(plain, request, {}, job_.work / formatted("runtime-{}/runtime.o", runtimes_.size()));
+      const CompileRequest request{
+          "runtime.cu", Language::cuda, effective_flags(plain, parse_flags(flags, Origin::benchmark, "/")),
+          harness_folder(), job_.work / formatted("runtime-{}/runtime.o", runtimes_.size())};
+      Task task = compile_task(plain, request, {});
       const auto [entry, added] = runtimes_.try_emplace(task.key, task);
       pending.runtime = &entry->second;
       if (added) groups.push_back({pending.runtime});
     }
+    run_untimed(groups, "compiling the harness", true);
+  }
+
+  void run_untimed(const std::vector<TaskGroup>& groups, const std::string& activity, bool use_cache) const {
     BuildJob untimed = job_;
-    untimed.options.use_cache = true;
-    run_tasks(untimed, groups, 1, "compiling the harness");
+    untimed.options.use_cache = use_cache;
+    untimed.options.rounds = 1;
+    run_tasks(untimed, groups, activity);
   }
 
   void plan_link(PendingBuild& pending) const {
@@ -236,7 +233,9 @@ class SourceBuilder {
     });
     std::vector<TaskGroup> groups(job_.run.plan.benchmarks.size());
     for (PendingBuild& pending : builds_) {
-      if (pending.link) groups[pending.benchmark].push_back(&*pending.link);
+      if (!pending.link) continue;
+      groups[pending.benchmark].push_back(&*pending.link);
+      variant_of_[&*pending.link] = pending.variant;
     }
     return groups;
   }
@@ -258,15 +257,13 @@ class SourceBuilder {
                     pending.link->output.parent_path() / kLoadableFile, copies_[pending.variant]);
       groups.push_back({&*pending.loadable});
     }
-    run_tasks(job_, groups, 1, "linking");
+    run_untimed(groups, "linking", job_.options.use_cache);
   }
 
   void record_finished_rounds(const PendingBuild& pending) const {
     for (const Task& task : pending.compiles) {
-      Compile compile = task.result.compile;
-      compile.samples.erase(std::ranges::find(compile.samples, CompileSample{}), compile.samples.end());
-      if (!task.ok() || !compile.samples.empty())
-        job_.build(pending.benchmark, pending.variant).compiles.push_back(std::move(compile));
+      if (!task.ok() || !task.result.compile.samples.empty())
+        job_.build(pending.benchmark, pending.variant).compiles.push_back(task.result.compile);
     }
   }
 
@@ -284,8 +281,7 @@ class SourceBuilder {
       if (build.error.empty() && !has(benchmark.optional_sources, compile.source))
         build.error = compile.error;
     }
-    write_file(job_.log_file(pending.benchmark, pending.variant),
-               formatted("# {} under {}\n{}", build.benchmark, build.variant, log));
+    job_.keep_log(pending.benchmark, pending.variant, log);
     if (!build.error.empty()) return;
     for (const std::string& note :
          family_of(toolchain).caveats(toolchain, request_for(toolchain, benchmark, "").flags)) {
@@ -313,7 +309,7 @@ class SourceBuilder {
   }
 
   const BuildJob& job_;
-  int rounds_;
+  std::map<const Task*, size_t> variant_of_;
   std::vector<size_t> copies_;
   std::deque<PendingBuild> builds_;
   std::deque<Toolchain> plain_toolchains_;
@@ -322,9 +318,17 @@ class SourceBuilder {
 
 }  // namespace
 
-Strings all_sources(const Benchmark& benchmark) {
-  Strings sources = benchmark.sources;
-  append(sources, benchmark.optional_sources);
+std::vector<ListedSource> listed_sources(const Toolchain& toolchain, const Benchmark& benchmark) {
+  std::vector<ListedSource> sources;
+  if (benchmark.compile_commands.empty()) {
+    for (const std::string& source : all_sources(benchmark))
+      sources.push_back({source, request_for(toolchain, benchmark, source)});
+    return sources;
+  }
+  for (const DatabaseEntry& entry : read_database(benchmark)) {
+    if (const std::optional<CompileRequest> request = request_for(toolchain, benchmark, entry))
+      sources.push_back({entry.name, *request});
+  }
   return sources;
 }
 

@@ -1,4 +1,4 @@
-// Builds the benchmarks that are lists of source files.
+// Builds the benchmarks that are lists of source files, or compilation databases.
 #pragma once
 
 #include "compile/job.hpp"
@@ -8,10 +8,16 @@ namespace cubench {
 
 void build_from_sources(const BuildJob& job);
 
-// How one source of a benchmark is compiled, but for the object's name.
-CompileRequest request_for(const Toolchain& toolchain, const Benchmark& benchmark, const std::string& source);
+struct ListedSource {
+  std::string name;  // in the table
+  CompileRequest request;
+};
 
-// Sources, then optional sources.
-Strings all_sources(const Benchmark& benchmark);
+// How each of its sources is compiled, but for the object's name; the optional ones last. `benchmark` is at
+// the variant's revision.
+std::vector<ListedSource> listed_sources(const Toolchain& toolchain, const Benchmark& benchmark);
+
+// The same for one that the benchmark lists itself.
+CompileRequest request_for(const Toolchain& toolchain, const Benchmark& benchmark, const std::string& source);
 
 }  // namespace cubench

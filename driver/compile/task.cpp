@@ -33,60 +33,59 @@ Strings folders_in(const Flags& flags, const Path& folder, std::initializer_list
 }
 
 // A plugin, a profile or a tool's own options file is in no dependency list.
-void add_named_files(const CompileRequest& request, Hasher& key) {
-  for (const Flag& flag : request.flags) {
+void add_named_files(const Flags& flags, const Path& folder, Hasher& key) {
+  for (const Flag& flag : flags) {
     const std::string& text = flag.rule != nullptr ? flag.value : flag.name;
-    const Path file = fs::absolute(text.substr(text.find_last_of("=@") + 1), request.folder);
+    const Path file = fs::absolute(text.substr(text.find_last_of("=@") + 1), folder);
     if (flag.step() == Step::compile && is_file(file)) key.add("named", hash_of_file(file));
   }
 }
 
-void take_first_round(const BuildJob& job, Task& task, Invocation& invocation) {
-  CacheEntry& result = task.result;
-  result.compile.size = static_cast<double>(fs::file_size(task.output));
-  result.compile.code.link_records = std::move(invocation.link_records);
-  result.compile.ignored_flags = std::move(invocation.ignored_flags);
-  for (const Module& module : invocation.modules) result.compile.code.add(Cache::keep_module(module.stem));
+// A variable may name the copy, as CPATH does.
+Hasher key_for(Toolchain toolchain, const Path& folder, const CacheScope& scope) {
+  for (auto& [name, value] : toolchain.spec.env) value = scope.relocation.portable(value);
+  Hasher key;
+  key.add("toolchain", toolchain_identity(toolchain)).add("copy", std::to_string(scope.copy));
+  key.add("folder", scope.relocation.portable(folder.string()));
+  return key;
+}
+
+// A macro's value may end up in the code, so the place that it names is part of the key.
+void add_command(const Strings& words, const Relocation& relocation, Hasher& key) {
+  for (size_t i = 0; i < words.size(); ++i) {
+    const bool is_macro = words[i].starts_with("-D") || words[i].starts_with("--define-macro") ||
+                          (i > 0 && (words[i - 1] == "-D" || words[i - 1] == "--define-macro"));
+    key.add("word", is_macro ? words[i] : relocation.portable(words[i]));
+  }
+}
+
+Strings include_folders(const Toolchain& toolchain, const Flags& flags, const Path& folder) {
+  Strings folders = folders_in(flags, folder, {"--include-path", "--system-include"});
+  append(folders, {toolchain.toolkit.include_folder, "/usr/local/include", "/usr/include"});
+  const Environment environment = build_environment(toolchain.spec);
+  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}) {
+    if (!environment.contains(name)) continue;
+    for (const std::string& each : split(environment.at(name), ':'))
+      folders.push_back(fs::absolute(each, folder).string());
+  }
+  return folders;
+}
+
+void run_task(const BuildJob& job, Task& task, Admission& admission) {
+  fs::create_directories(task.output.parent_path());
+  std::optional<TempFolder> scratch;
+  Invocation invocation;
+  admission.run([&] {
+    invocation = task.invoke(scratch.emplace(job.work).path());
+    return invocation.starved;
+  });
+  invocation.error = replace_all(invocation.error, job.work.string() + "/", "");
   std::erase_if(invocation.inputs, [&](const std::string& input) { return is_within(input, job.work); });
-  result.inputs = std::move(invocation.inputs);
-  // A quoted #include looks beside the including file first.
-  std::set<std::string> folders(task.search_folders.begin(), task.search_folders.end());
-  for (const std::string& input : result.inputs) folders.insert(Path(input).parent_path().string());
-  result.search_folders.assign(folders.begin(), folders.end());
-}
-
-struct TaskRound {
-  Task* task;
-  int round;
-};
-
-Invocation run_round(const BuildJob& job, const TaskRound& step) {
-  const TempFolder scratch(job.work);
-  const Path output = scratch.path() / step.task->output.filename();
-  Invocation invocation = step.task->invoke(output, scratch.path());
-  if (step.round == 0 && invocation.error.empty()) {
-    fs::create_directories(step.task->output.parent_path());
-    fs::rename(output, step.task->output);
-    take_first_round(job, *step.task, invocation);
-  }
-  return invocation;
-}
-
-// Variants take each round in a new order, so that none always starts beside a longer job.
-std::vector<TaskRound> plan_rounds(const BuildJob& job, const std::vector<TaskGroup>& groups, int rounds) {
-  std::mt19937_64 random(job.run.plan.settings.seed);
-  std::vector<TaskRound> steps;
-  for (TaskGroup group : groups) {
-    for (int round = 0; round < rounds; ++round) {
-      std::shuffle(group.begin(), group.end(), random);
-      for (Task* task : group) {
-        const Compile& compile = task->result.compile;
-        if (task->ok() && !compile.cached && round >= std::ssize(compile.samples))
-          steps.push_back({task, round});
-      }
-    }
-  }
-  return steps;
+  if (const std::optional<std::string> input = job.cache.changed_input(invocation.inputs))
+    cannot_finish("{} changed during the build, so the variants may differ in their source; run again",
+                  *input);
+  take_invocation(task, std::move(invocation), job.batch);
+  store_in_cache(job.cache, task);
 }
 
 }  // namespace
@@ -106,37 +105,45 @@ Strings shown_flags(const Flags& flags) {
 }
 
 Task compile_task(const Toolchain& toolchain, CompileRequest request, const Limits& limits,
-                  const Path& output, size_t copy) {
+                  const CacheScope& scope) {
   Task task;
   task.label = request.source + " under " + toolchain.spec.name;
-  task.output = output;
+  task.output = request.object;
   task.result.compile.source = request.source;
   task.result.compile.error = toolchain.probe.error;
   Flags shown = request.flags;
   for (Flag& flag : shown) flag.value = flag.is_path() ? with_tilde(flag.value) : flag.value;
   task.result.compile.used_flags = shown_flags(shown);
   if (request.source.starts_with('-')) request.source = "./" + request.source;
-  Hasher key;
-  key.add("toolchain", toolchain_identity(toolchain)).add("folder", request.folder.string());
+  Hasher key = key_for(toolchain, request.folder, scope);
   try {
-    request.object = "object.o";
-    key.add("compile", family_of(toolchain).compile(toolchain, request));
+    CompileRequest anywhere = request;
+    anywhere.object = "object.o";
+    add_command(family_of(toolchain).compile(toolchain, anywhere), scope.relocation, key);
   } catch (const Error& error) {
     task.result.compile.error = error.what();
   }
-  add_named_files(request, key);
-  task.key = key.add("copy", std::to_string(copy)).digest();
-  task.search_folders = folders_in(request.flags, request.folder, {"--include-path", "--system-include"});
-  append(task.search_folders, {toolchain.toolkit.include_folder, "/usr/local/include", "/usr/include"});
-  const Environment environment = build_environment(toolchain.spec);
-  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}) {
-    if (environment.contains(name)) append(task.search_folders, split(environment.at(name), ':'));
-  }
-  task.invoke = [&toolchain, request, limits](const Path& object, const Path& scratch) {
-    CompileRequest now = request;
-    now.object = object;
-    return invoke_compiler(toolchain, now, scratch, limits);
+  add_named_files(request.flags, request.folder, key);
+  task.key = key.digest();
+  task.search_folders = include_folders(toolchain, request.flags, request.folder);
+  task.invoke = [&toolchain, request, limits](const Path& scratch) {
+    return invoke_compiler(toolchain, request, scratch, limits);
   };
+  return task;
+}
+
+Task host_compile_task(const Toolchain& toolchain, const Strings& words, const Path& folder,
+                       const CacheScope& scope) {
+  Flags flags;  // as they are, since gcc's options are not nvcc's
+  for (const std::string& word : words) flags.push_back(flag_for("-Xcompiler", word, Origin::benchmark));
+  Hasher key = key_for(toolchain, folder, scope);
+  key.add_identity(words.at(0));
+  add_command(words, scope.relocation, key);
+  flags.erase(flags.begin());
+  add_named_files(flags, folder, key);
+  Task task;
+  task.key = key.digest();
+  task.search_folders = include_folders(toolchain, flags, folder);
   return task;
 }
 
@@ -156,57 +163,68 @@ Task link_task(const Toolchain& toolchain, const Flags& flags, const Path& folde
   }
   task.key = key.add("copy", std::to_string(copy)).digest();
   task.search_folders = folders_in(flags, folder, {"--library-path"});
-  task.invoke = [&toolchain, flags, folder, limits](const Path& program, const Path& scratch) {
-    return invoke_linker(toolchain, flags, folder, program, scratch, limits);
+  task.invoke = [&toolchain, flags, folder, limits, output](const Path& scratch) {
+    return invoke_linker(toolchain, flags, folder, output, scratch, limits);
   };
   return task;
 }
 
-void run_tasks(const BuildJob& job, const std::vector<TaskGroup>& groups, int rounds,
-               const std::string& activity) {
-  std::vector<Task*> tasks;
-  for (const TaskGroup& group : groups) tasks.insert(tasks.end(), group.begin(), group.end());
-  parallel_for(job.options.use_cache ? tasks.size() : 0, job.options.jobs, [&](size_t i) {
-    Task& task = *tasks[i];
-    if (!task.ok() || !task.result.compile.samples.empty()) return;
-    std::optional<CacheEntry> entry = job.cache.find(task.key, task.output);
-    if (!entry || std::ssize(entry->compile.samples) < rounds) return;
-    entry->compile.used_flags = task.result.compile.used_flags;
-    task.result = std::move(*entry);
-  });
+bool take_from_cache(Cache& cache, Task& task, int rounds, const std::string& batch) {
+  std::optional<CacheEntry> entry = cache.find(task.key, task.output);
+  if (!entry) return false;
+  Compile& compile = entry->compile;
+  compile.cached = compile.batch != batch;
+  if (compile.cached && std::ssize(compile.samples) < rounds) return false;
+  compile.source = task.result.compile.source;
+  compile.used_flags = task.result.compile.used_flags;
+  task.result = std::move(*entry);
+  return true;
+}
 
-  const std::vector<TaskRound> steps = plan_rounds(job, groups, rounds);
-  std::map<Task*, int> outstanding;
-  for (const TaskRound& step : steps) {
-    ++outstanding[step.task];
-    step.task->result.compile.samples.resize(rounds);
-    step.task->result.compile.batch = job.batch;
+void take_invocation(Task& task, Invocation invocation, const std::string& batch) {
+  CacheEntry& result = task.result;
+  Compile& compile = result.compile;
+  task.log = std::move(invocation.log);
+  compile.error = std::move(invocation.error);
+  compile.diagnostics = std::move(invocation.diagnostics);
+  if (!task.ok()) return;
+  task.recipe = std::move(invocation.recipe);
+  compile.batch = batch;
+  compile.samples = {invocation.sample};
+  compile.size = is_file(task.output) ? static_cast<double>(fs::file_size(task.output)) : 0;
+  compile.code.link_records = std::move(invocation.link_records);
+  compile.ignored_flags = std::move(invocation.ignored_flags);
+  compile.used_dialect = invocation.used_dialect;
+  for (const Module& module : invocation.modules) compile.code.add(Cache::keep_module(module.stem));
+  result.inputs = std::move(invocation.inputs);
+  // A quoted #include looks beside the including file first.
+  std::set<std::string> folders(task.search_folders.begin(), task.search_folders.end());
+  for (const std::string& input : result.inputs) folders.insert(Path(input).parent_path().string());
+  result.search_folders.assign(folders.begin(), folders.end());
+}
+
+void store_in_cache(Cache& cache, Task& task) {
+  if (task.ok())
+    task.result.compile.identity = task.recipe.cache_entry = cache.store(task.key, task.result, task.output);
+}
+
+void run_tasks(const BuildJob& job, const std::vector<TaskGroup>& groups, const std::string& activity) {
+  // Variants take each source in a new order, so that none always starts beside a longer job.
+  std::mt19937_64 random(job.run.plan.settings.seed);
+  std::vector<Task*> tasks;
+  for (TaskGroup group : groups) {
+    std::shuffle(group.begin(), group.end(), random);
+    std::ranges::copy_if(group, std::back_inserter(tasks), &Task::ok);
   }
-  Progress progress(activity, steps.size());
-  std::mutex mutex;
+  parallel_for(job.options.use_cache ? tasks.size() : 0, job.options.jobs, [&](size_t i) {
+    if (take_from_cache(job.cache, *tasks[i], job.options.rounds.value_or(1), job.batch)) tasks[i] = nullptr;
+  });
+  std::erase(tasks, nullptr);
+  Progress progress(activity, tasks.size());
   Admission admission;
-  parallel_for(steps.size(), job.options.jobs, [&](size_t i) {
-    const auto [task, round] = steps[i];
-    Compile& compile = task->result.compile;
-    std::unique_lock lock(mutex);
-    if (task->ok()) {
-      lock.unlock();
-      Invocation invocation;
-      admission.run([&] {
-        invocation = run_round(job, steps[i]);
-        return invocation.starved;
-      });
-      lock.lock();
-      if (round == 0 || !invocation.error.empty()) task->log = std::move(invocation.log);
-      if (task->ok()) compile.error = replace_all(invocation.error, job.work.string() + "/", "");
-      compile.samples[round] = invocation.sample;
-    }
-    const bool finished = --outstanding[task] == 0;
-    lock.unlock();
-    if (finished && task->ok()) job.cache.store(task->key, task->result, task->output);
-    if (finished && !task->ok())
-      compile = {.source = compile.source, .error = compile.error, .used_flags = compile.used_flags};
-    progress.step(task->label);
+  parallel_for(tasks.size(), job.options.jobs, [&](size_t i) {
+    run_task(job, *tasks[i], admission);
+    progress.step(tasks[i]->label);
   });
 }
 

@@ -62,10 +62,14 @@ Strings passed_variables(const TomlTable& table) {
 }
 
 VariantSpec variant_from(const TomlTable& table, const Path& folder) {
-  table.allow_only(keys("name toolchain flags host_compiler ptxas ptx_filter env pass_env raw_defaults"));
+  table.allow_only(keys("name toolchain flags host_compiler ptxas ptx_filter env pass_env raw_defaults rev"));
   VariantSpec spec;
   spec.name = trimmed(table, "name");
   spec.toolchain = trimmed(table, "toolchain");
+  spec.rev = trimmed(table, "rev");
+  if (spec.rev.starts_with("./") || spec.rev.starts_with("../"))
+    spec.rev = with_tilde(anchored(spec.rev, folder));
+  if (spec.toolchain.empty() && !spec.rev.empty()) spec.toolchain = kUsualToolchain;
   if (spec.toolchain.empty())
     bad_input("{}: a variant needs a toolchain, such as toolchain = \"nvcc\"", table.where());
   if (spec.toolchain.starts_with('.')) spec.toolchain = anchored(spec.toolchain, folder);
@@ -97,15 +101,27 @@ void read_building(const TomlTable& table, Benchmark& benchmark) {
   if (table.boolean("separable", false)) benchmark.flags.emplace_back("-rdc=true");
   benchmark.make = trimmed(table, "make");
   benchmark.cmake = trimmed(table, "cmake");
+  benchmark.meson = trimmed(table, "meson");
+  benchmark.ninja = trimmed(table, "ninja");
+  benchmark.build = trimmed(table, "build");
+  benchmark.build_in = trimmed(table, "build_in");
+  if (benchmark.build.empty() && !benchmark.build_in.empty())
+    bad_input("{} is the folder of a `build` command, and there is none", table.where("build_in"));
+  if (!benchmark.build.empty() && benchmark.build_in.empty()) benchmark.build_in = ".";
+  benchmark.compile_commands = trimmed(table, "compile_commands");
   benchmark.build_args = table.words("build_args");
   benchmark.git = trimmed(table, "git");
   benchmark.rev = trimmed(table, "rev");
   if (table.has_key("build_timeout")) {
     benchmark.build_timeout = parse_duration(table.text("build_timeout"), table.where("build_timeout"));
   }
-  const int ways = static_cast<int>(!benchmark.sources.empty()) + static_cast<int>(!benchmark.make.empty()) +
-                   static_cast<int>(!benchmark.cmake.empty());
-  if (ways != 1) bad_input("{}: a benchmark needs one of sources, make and cmake", table.where());
+  const std::string sources = join(benchmark.sources, "") + benchmark.compile_commands;
+  const Strings ways{sources,         benchmark.make,  benchmark.cmake,
+                     benchmark.meson, benchmark.ninja, benchmark.build};
+  if (std::ranges::count(ways, "") != std::ssize(ways) - 1) {
+    bad_input("{}: a benchmark needs one of sources, make, cmake, meson, ninja, build and compile_commands",
+              table.where());
+  }
   if (benchmark.git.empty() != benchmark.rev.empty()) {
     bad_input("{}: git and rev go together, so that every run builds the same source", table.where());
   }
@@ -157,9 +173,8 @@ void read_checks(const TomlTable& table, Benchmark& benchmark) {
 Benchmark benchmark_from(const TomlTable& table, const Path& folder) {
   table.allow_only(
       keys("name description default sources optional_sources flags include libraries separable make cmake "
-           "build_args build_timeout git rev run args launcher inputs stdin env pass_env gpu multi_gpu trace "
-           "timeout "
-           "memory_gb "
+           "meson ninja build build_in compile_commands build_args build_timeout git rev "
+           "run args launcher inputs stdin env pass_env gpu multi_gpu trace timeout memory_gb "
            "time time_unit pass fail compare compare_file tolerance may_differ"));
   Benchmark benchmark;
   benchmark.folder = with_tilde(folder);
@@ -169,11 +184,13 @@ Benchmark benchmark_from(const TomlTable& table, const Path& folder) {
   read_running(table, benchmark);
   read_checks(table, benchmark);
   benchmark.name = trimmed(table, "name");
-  if (benchmark.name.empty() && !benchmark.git.empty() && benchmark.make + benchmark.cmake == ".")
+  if (benchmark.name.empty() && !benchmark.git.empty() && benchmark.project_folder() == ".")
     benchmark.name = Pattern(R"(([^/:?#]+?)(?:\.git)?/*(?:[?#].*)?\z)").capture(benchmark.git);
+  if (benchmark.name.empty() && !benchmark.compile_commands.empty())
+    benchmark.name = name_of_database(folder / benchmark.compile_commands);
   if (benchmark.name.empty()) {
     benchmark.name = benchmark.is_project()
-                         ? real_path(folder / (benchmark.make + benchmark.cmake)).filename().string()
+                         ? real_path(folder / benchmark.project_folder()).filename().string()
                          : Path(benchmark.sources[0]).stem().string();
   }
   return benchmark;
@@ -194,6 +211,13 @@ Settings settings_from(const TomlTable& file) {
 }
 
 }  // namespace
+
+std::string name_of_database(const Path& file) {
+  const Path folder = real_path(fs::absolute(file).parent_path());
+  const bool is_build_folder =
+      contains(folder.filename().string(), "build") || is_file(folder / "CMakeCache.txt");
+  return (is_build_folder ? folder.parent_path() : folder).filename().string();
+}
 
 MethodChoice parse_method(const std::string& name, std::string_view where) {
   const std::optional<MethodChoice> method = from_name<MethodChoice>(name);

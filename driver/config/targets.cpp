@@ -23,8 +23,30 @@ Benchmark from_source(const Path& file) {
   return benchmark;
 }
 
+Benchmark for_folder(const Path& folder) {
+  Benchmark benchmark;
+  benchmark.name = real_path(folder).filename().string();
+  benchmark.folder = with_tilde(real_path(folder));
+  return benchmark;
+}
+
+Benchmark from_database(const Path& file) {
+  Benchmark benchmark = for_folder(fs::absolute(file).parent_path());
+  benchmark.name = name_of_database(file);
+  benchmark.compile_commands = file.filename().string();
+  return benchmark;
+}
+
+// Its files name the compiler that it was configured with, and sources outside it.
+bool is_build_folder(const Path& folder) {
+  const bool is_generated = is_file(folder / "CMakeCache.txt") || is_folder(folder / "meson-private");
+  return is_generated && !is_file(folder / "CMakeLists.txt") && !is_file(folder / "meson.build");
+}
+
 class Resolver {
  public:
+  explicit Resolver(std::string command) : command_(std::move(command)) {}
+
   void add(const std::string& target) {
     const Path path = target;
     if (const std::optional<Benchmark> named = find_named(target)) {
@@ -32,11 +54,7 @@ class Resolver {
     } else if (is_file(path / "cubench.toml")) {
       add_config(path / "cubench.toml");
     } else if (is_folder(path)) {
-      const std::optional<Benchmark> project = project_in(path);
-      if (!project)
-        bad_input("{} has no cubench.toml, Makefile or CMakeLists.txt; try `cubench init {}`", target,
-                  target);
-      result_.benchmarks.push_back(*project);
+      result_.benchmarks.push_back(project_of(target));
     } else if (!is_file(path)) {
       Strings names;
       for (const Benchmark& benchmark : built_in_benchmarks()) names.push_back(benchmark.name);
@@ -44,11 +62,15 @@ class Resolver {
                 join(names, ", "));
     } else if (path.extension() == ".toml" || path.extension() == ".TOML") {
       add_config(path);
+    } else if (path.extension() == ".json") {
+      result_.benchmarks.push_back(from_database(path));
     } else if (is_source(path)) {
       result_.benchmarks.push_back(from_source(path));
     } else {
-      bad_input("{}: a target is a .cu file, a TOML file, a Make or CMake folder, or a built-in benchmark",
-                target);
+      bad_input(
+          "{}: a target is a .cu file, a TOML file, a project's folder, a compile_commands.json or a "
+          "built-in benchmark",
+          target);
     }
   }
 
@@ -67,6 +89,26 @@ class Resolver {
   }
 
  private:
+  [[nodiscard]] Benchmark project_of(const std::string& folder) const {
+    if (!command_.empty()) {
+      Benchmark benchmark = for_folder(folder);
+      benchmark.build = command_;
+      benchmark.build_in = ".";
+      return benchmark;
+    }
+    if (is_build_folder(folder))
+      bad_input("{} is a build folder; name the project's folder, or the compile_commands.json", folder);
+    const std::optional<Benchmark> project = project_in(folder);
+    if (!project) {
+      bad_input(
+          "{0} has no cubench.toml, Makefile, CMakeLists.txt, meson.build, setup.py, build.ninja or "
+          "build.sh; give "
+          "its build command with --build, or try `cubench init {0}`",
+          folder);
+    }
+    return *project;
+  }
+
   // A bare name is a benchmark of ./cubench.toml, else a built-in one; ./NAME is a folder.
   std::optional<Benchmark> find_named(const std::string& name) {
     if (contains(name, "/") || is_file(name)) return std::nullopt;
@@ -106,6 +148,7 @@ class Resolver {
     result_.benchmarks = std::move(benchmarks);
   }
 
+  std::string command_;
   Config result_;
   std::string settings_file_;
 };
@@ -113,25 +156,35 @@ class Resolver {
 Strings expanded(const Strings& names, const Path& folder, const Benchmark& benchmark) {
   Strings found;
   for (const std::string& name : names) {
-    std::vector<Path> matches;
-    if (fs::exists(fs::absolute(without_tilde(name), folder))) {
-      append_new(found, without_tilde(name).string());
-      continue;
-    }
-    std::string escaped = folder.string();
-    for (const char* special : {"\\", "[", "*", "?"})
-      escaped = replace_all(escaped, special, std::string("\\") + special);
-    matches = expand_glob(escaped + "/" + name);
+    const Strings matches = files_matching(name, folder);
     if (matches.empty()) {
       bad_input("benchmark {}: there is no {} in {}; paths start at the TOML file's folder", benchmark.name,
                 name, folder.string());
     }
-    for (const Path& match : matches) append_new(found, match.string().substr(folder.string().size() + 1));
+    for (const std::string& match : matches) append_new(found, match);
   }
   return found;
 }
 
 }  // namespace
+
+Strings files_matching(const std::string& name, const Path& folder) {
+  if (fs::exists(fs::absolute(without_tilde(name), folder))) return {without_tilde(name).string()};
+  std::string escaped = folder.string();
+  for (const char* special : {"\\", "[", "*", "?"})
+    escaped = replace_all(escaped, special, std::string("\\") + special);
+  Strings names;
+  for (const Path& match : expand_glob(escaped + "/" + name))
+    names.push_back(match.string().substr(folder.string().size() + 1));
+  return names;
+}
+
+Path input_path(const Benchmark& benchmark, const std::string& input) {
+  const Path own = source_folder(benchmark) / input;
+  return fs::exists(own) || benchmark.working_folder.empty()
+             ? own
+             : without_tilde(benchmark.working_folder) / input;
+}
 
 std::vector<Benchmark> built_in_benchmarks() {
   std::vector<Benchmark> all;
@@ -146,8 +199,8 @@ std::vector<Benchmark> built_in_benchmarks() {
   return all;
 }
 
-Config resolve_targets(const Strings& targets) {
-  Resolver resolver;
+Config resolve_targets(const Strings& targets, const std::string& command) {
+  Resolver resolver(command);
   if (targets.empty() && is_file("cubench.toml")) resolver.add("cubench.toml");
   for (const std::string& target : targets) resolver.add(target);
   return resolver.finish();
@@ -159,7 +212,15 @@ Path source_folder(const Benchmark& benchmark) {
 }
 
 void find_files(Benchmark& benchmark, const Path& folder) {
+  if (!benchmark.compile_commands.empty()) {
+    // Its `sources` choose among the file's entries.
+    if (is_file(fs::absolute(benchmark.compile_commands, folder))) return;
+    bad_input("benchmark {}: there is no {} in {}", benchmark.name, benchmark.compile_commands,
+              folder.string());
+  }
+  const Strings given = benchmark.sources;
   benchmark.sources = expanded(benchmark.sources, folder, benchmark);
+  if (benchmark.sources != given) benchmark.source_patterns = given;
   benchmark.optional_sources = expanded(benchmark.optional_sources, folder, benchmark);
   std::erase_if(benchmark.sources,
                 [&](const std::string& source) { return has(benchmark.optional_sources, source); });
@@ -174,8 +235,8 @@ void find_files(Benchmark& benchmark, const Path& folder) {
           benchmark.name, input, folder.string());
     }
   }
-  if (benchmark.is_project() && !is_folder(fs::absolute(benchmark.make + benchmark.cmake, folder))) {
-    bad_input("benchmark {}: there is no folder {} in {}", benchmark.name, benchmark.make + benchmark.cmake,
+  if (benchmark.is_project() && !is_folder(fs::absolute(benchmark.project_folder(), folder))) {
+    bad_input("benchmark {}: there is no folder {} in {}", benchmark.name, benchmark.project_folder(),
               folder.string());
   }
   for (const std::string& source : benchmark.sources) {
@@ -205,19 +266,30 @@ std::vector<Path> configured_toolchain_paths() {
   return paths;
 }
 
+Strings build_files_in(const Path& folder) {
+  // A Makefile beside CMakeCache.txt is only CMake's output, and a build.ninja beside a setup.py often is
+  // that's.
+  Strings names =
+      is_file(folder / "CMakeCache.txt") ? Strings{} : Strings{"GNUmakefile", "makefile", "Makefile"};
+  append(names, {"CMakeLists.txt", "meson.build", "setup.py", "build.ninja", "build.sh"});
+  std::erase_if(names, [&](const std::string& name) { return !is_file(folder / name); });
+  return names;
+}
+
 std::optional<Benchmark> project_in(const Path& folder) {
-  Benchmark benchmark;
-  benchmark.name = real_path(folder).filename().string();
-  benchmark.folder = with_tilde(real_path(folder));
-  if (is_file(folder / "Makefile") || is_file(folder / "makefile") || is_file(folder / "GNUmakefile")) {
-    benchmark.make = ".";
-  }
-  // A Makefile beside CMakeCache.txt is only CMake's output.
-  if (is_file(folder / "CMakeLists.txt") && (benchmark.make.empty() || is_file(folder / "CMakeCache.txt"))) {
-    benchmark.make.clear();
-    benchmark.cmake = ".";
-  }
-  return benchmark.is_project() ? std::optional(benchmark) : std::nullopt;
+  const Strings files = build_files_in(folder);
+  if (files.empty()) return std::nullopt;
+  Benchmark benchmark = for_folder(folder);
+  const std::string& file = benchmark.build_file = files[0];
+  if (file == "setup.py") benchmark.build = "python3 setup.py build_ext --inplace";
+  if (file == "build.sh") benchmark.build = is_program(folder / file) ? "./build.sh" : "bash build.sh";
+  std::string& top = !benchmark.build.empty()   ? benchmark.build_in
+                     : file == "CMakeLists.txt" ? benchmark.cmake
+                     : file == "meson.build"    ? benchmark.meson
+                     : file == "build.ninja"    ? benchmark.ninja
+                                                : benchmark.make;
+  top = ".";
+  return benchmark;
 }
 
 bool is_source(const Path& file) {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "compile/revision.hpp"
 #include "compile/sources.hpp"
 #include "config/targets.hpp"
 #include "explain/lab.hpp"
@@ -26,18 +27,6 @@ bool is_installed(const Path& file, const Toolchain& toolchain, const Path& sour
   return !is_within(file, sources) && std::any_of(roots.begin(), roots.end(), [&](const std::string& root) {
     return !root.empty() && is_within(file, root);
   });
-}
-
-// A project's source, with the flags that its build gave, but in the user's own tree.
-CompileRequest project_request(const Subject& subject, size_t variant, const Toolchain& toolchain) {
-  Benchmark alone = subject.run.plan.benchmarks[subject.benchmark];
-  alone.folder = real_path(source_folder(alone) / (alone.make + alone.cmake)).string();
-  alone.flags = {"-x", "cu"};
-  for (const Compile& compile : subject.run.build(subject.benchmark, variant).compiles) {
-    if (compile.source != subject.group.source) continue;
-    for (const std::string& word : compile.flags) alone.flags.push_back(without_tilde(word).string());
-  }
-  return request_for(toolchain, alone, subject.group.source.substr(0, subject.group.source.find(" → ")));
 }
 
 bool has_code_of(const Kernel& recorded, const ObjectCode& code) {
@@ -68,6 +57,8 @@ std::string script_line(const Toolchain& toolchain, CompileRequest request, cons
                                               : formatted("# It was built with these variables set too: {}\n",
                                                           printable(join(withheld, " ")));
   append(words, family_of(toolchain).compile(toolchain, request));
+  std::ranges::replace(words, family_of(toolchain).dialect_header().string(),
+                       (request.object.parent_path() / kDialectFile).string());
   return remark + formatted("echo {}\n{}\n", quote_words({"== " + toolchain.spec.name}), quote_words(words));
 }
 
@@ -94,10 +85,13 @@ void write_bundle(const Subject& subject, const std::string& explanation, const 
                 toolchain.spec.name);
     }
     const TempFolder scratch;
-    CompileRequest& request = requests.emplace_back(
-        benchmark.is_project()
-            ? project_request(subject, side == 0 ? subject.baseline : subject.variant, toolchain)
-            : request_for(toolchain, benchmark, subject.group.source));
+    if (checkout_of(benchmark, toolchain.spec) != nullptr)
+      bad_input("--bundle is for two compilers on one source, and {} is another revision",
+                toolchain.spec.name);
+    const Build& build = subject.run.build(subject.benchmark, side == 0 ? subject.baseline : subject.variant);
+    const Build& whole = subject.run.project_build(build);
+    CompileRequest& request = requests.emplace_back(request_alone(
+        benchmark, toolchain, *std::ranges::find(whole.compiles, subject.group.source, &Compile::source)));
     request.object = scratch.path() / "object.o";
     const Invocation invocation = invoke_compiler(toolchain, request, scratch.path());
     if (!invocation.error.empty())
@@ -106,8 +100,11 @@ void write_bundle(const Subject& subject, const std::string& explanation, const 
       return has(invocation.ignored_flags, flag.rule != nullptr ? flag.value : flag.name);
     });
     for (const std::string& input : invocation.inputs) {
-      if (!is_installed(real_path(input), toolchain, request.folder))
+      if (input == family_of(toolchain).dialect_header()) {
+        copy_whole(input, folder / kDialectFile);
+      } else if (!is_installed(real_path(input), toolchain, request.folder)) {
         sources.insert(Path(input).lexically_normal());
+      }
     }
     const Module& module = invocation.modules.at(0);
     const Kernel& recorded = side == 0 ? subject.before() : subject.after();

@@ -1,6 +1,8 @@
 #include "explain/lab.hpp"
 
 #include "base/error.hpp"
+#include "compile/revision.hpp"
+#include "compile/sources.hpp"
 #include "config/targets.hpp"
 #include "inspect/kernel_name.hpp"
 #include "pipeline/evaluation.hpp"
@@ -20,8 +22,10 @@ Planned plan_again(const Subject& subject, const std::vector<VariantSpec>& varia
   if (!whole && !benchmark.is_project()) {
     benchmark.sources = {subject.group.source};
     benchmark.optional_sources.clear();
+    benchmark.source_patterns.clear();
   }
-  find_files(benchmark, source_folder(benchmark));
+  benchmark.part_of.clear();
+  if (benchmark.revisions.empty()) find_files(benchmark, source_folder(benchmark));
   Config config{.archs = {subject.group.arch},
                 .variants = variants,
                 .benchmarks = {benchmark},
@@ -49,6 +53,26 @@ const Kernel* find_kernel(const Subject& subject, const Run& run, size_t variant
     }
   }
   return nullptr;
+}
+
+CompileRequest request_alone(const Benchmark& planned, const Toolchain& toolchain, const Compile& compile) {
+  Benchmark alone = at_revision(planned, toolchain.spec);
+  CompileRequest request;
+  if (alone.is_project()) {
+    alone.folder = real_path(fs::absolute(alone.project_folder(), source_folder(alone))).string();
+    alone.flags = {"-x", "cu"};
+    for (const std::string& word : compile.flags) alone.flags.push_back(without_tilde(word).string());
+    const std::string source = without_tilde(compile.source.substr(0, compile.source.find(" → "))).string();
+    request = request_for(toolchain, alone, source);
+    request.flags = project_flags(toolchain, parse_flags(alone.flags, Origin::benchmark, alone.folder));
+  } else {
+    const std::vector<ListedSource> sources = listed_sources(toolchain, alone);
+    const auto listed = std::ranges::find(sources, compile.source, &ListedSource::name);
+    if (listed == sources.end()) bad_input("{} is no longer a source of {}", compile.source, planned.name);
+    request = listed->request;
+  }
+  request.with_dialect = compile.used_dialect;
+  return request;
 }
 
 }  // namespace cubench

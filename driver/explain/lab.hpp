@@ -3,6 +3,7 @@
 
 #include "explain/subject.hpp"
 #include "pipeline/building.hpp"
+#include "toolchain/family.hpp"
 
 namespace cubench {
 
@@ -15,6 +16,10 @@ Planned plan_again(const Subject& subject, const std::vector<VariantSpec>& varia
 
 // What became of the subject's kernel in a run of that plan; null where the build failed.
 const Kernel* find_kernel(const Subject& subject, const Run& run, size_t variant);
+
+// How to compile one source of a build by itself. A project's gets the flags that its build gave, but in the
+// user's own tree.
+CompileRequest request_alone(const Benchmark& planned, const Toolchain& toolchain, const Compile& compile);
 
 // The subject's source, compiled under those variants in a folder that lasts as long as this value.
 class Experiment {

@@ -1,5 +1,7 @@
 #include "explain/subject.hpp"
 
+#include <set>
+
 #include "analyze/gates.hpp"
 #include "analyze/rounds.hpp"
 #include "base/error.hpp"
@@ -17,6 +19,24 @@ bool launches(const CaseRounds& rounds, const KernelGroup& group) {
   }
   // Before a case is measured, a kernel that is named for its operation is the best guess.
   return !measured && selects(rounds.name.substr(0, rounds.name.find('/')), "", group.item);
+}
+
+// A project's kernel is listed again for each of its programs. It is explained where it was timed, else once.
+std::vector<Subject> without_repeats(const std::vector<Subject>& subjects) {
+  const auto identity = [](const Subject& subject) {
+    const Benchmark& own = subject.run.plan.benchmarks[subject.benchmark];
+    return std::tuple(own.part_of.empty() ? own.name : own.part_of, subject.group.source,
+                      subject.before().name, subject.group.arch, subject.variant);
+  };
+  std::set<decltype(identity(subjects[0]))> seen;
+  for (const Subject& subject : subjects) {
+    if (!subject.cases.empty()) seen.insert(identity(subject));
+  }
+  std::vector<Subject> kept;
+  for (const Subject& subject : subjects) {
+    if (!subject.cases.empty() || seen.insert(identity(subject)).second) kept.push_back(subject);
+  }
+  return kept;
 }
 
 }  // namespace
@@ -55,7 +75,7 @@ std::vector<Subject> find_subjects(const Run& run, const std::string& item, cons
       }
     }
   }
-  if (!subjects.empty()) return subjects;
+  if (!subjects.empty()) return without_repeats(subjects);
   if (matched) {
     bad_input(
         "{} leads to no kernel that both the baseline and another variant have machine code for; a case's "

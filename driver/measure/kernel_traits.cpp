@@ -72,8 +72,8 @@ Leeway joint_leeway(const Leeway& one, const Leeway& other) {
 }
 
 bool have_same_source(const Variant& one, const Variant& other) {
-  return one.spec.env == other.spec.env && one.spec.pass_env == other.spec.pass_env &&
-         source_flags(one) == source_flags(other);
+  return revision_name(one.spec.rev) == revision_name(other.spec.rev) && one.spec.env == other.spec.env &&
+         one.spec.pass_env == other.spec.pass_env && source_flags(one) == source_flags(other);
 }
 
 }  // namespace cubench

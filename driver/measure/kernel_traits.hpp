@@ -36,8 +36,8 @@ class BuildTraits {
 // What either of two builds allows.
 Leeway joint_leeway(const Leeway& one, const Leeway& other);
 
-// Whether two variants' compilers are given the same text: they differ in no macro, include folder or
-// variable.
+// Whether two variants' compilers are given the same text: they differ in no revision, macro, include folder
+// or variable.
 bool have_same_source(const Variant& one, const Variant& other);
 
 }  // namespace cubench

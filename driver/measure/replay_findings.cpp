@@ -66,6 +66,11 @@ bool judge_replay(const KernelEvidence& evidence, CaseResult& result) {
                            are_alike(evidence.baseline.early[0], evidence.variant.early[0], evidence);
   const bool must_agree = side.same_source && began_alike && !evidence.may_differ;
   result.same_code = side.same_code;
+  if (side.unchanged) {
+    result.unchanged = is_alike;
+    result.obstacle = is_alike ? Obstacle::none : Obstacle::other_launches;
+    return false;
+  }
 
   if (const auto found = journal.outputs.find(variant); found != journal.outputs.end())
     result.output = found->second;

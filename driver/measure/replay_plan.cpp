@@ -94,6 +94,9 @@ class Planner {
       side.same_source = same_source_[i] && kernel.is_own && (same_toolkit || !is_toolkits_own(name));
       side.other_arguments = kernel.is_own && !same_source_[i];
       side.same_code = side.same_source && traits.identities == base.identities;
+      side.unchanged = kernel.is_own && traits.identities == base.identities && !base.calls_indirectly &&
+                       differ_only_in_revision(baseline_.spec, traced.variant.spec) &&
+                       request_.run.plan.settings.method == MethodChoice::automatic;
       const bool has_namesakes = launched->second.names.size() > 1 || base.identities.size() > 1;
       side.obstacle = !benchmark.launcher.empty() || benchmark.multi_gpu || is_nccls(name)
                           ? Obstacle::several_gpus
@@ -111,7 +114,7 @@ class Planner {
     constexpr size_t kLastLook = 3;
     constexpr Seconds kOverhead{1e-3};  // of a round, for each build
     constexpr double kLaunchesForPrecision = 4;
-    const auto is_free = [](const auto& side) { return side.second.obstacle == Obstacle::none; };
+    const auto is_free = [](const auto& side) { return side.second.is_replayed(); };
     if (std::ranges::none_of(kernel.sides, is_free)) return;
     std::vector<SampledLaunch> sample = profile.sample;
     // A baseline that is stopped as early, and held on the way, does not get as far.
@@ -158,7 +161,7 @@ std::string orders_for(const PlannedKernel& kernel, size_t id, const ReplayReque
                          type.kind == ParameterType::Kind::pointer, type.is_writable);
   bool has_side = false;
   for (const auto& [position, side] : kernel.sides) {
-    if (side.obstacle != Obstacle::none) continue;
+    if (!side.is_replayed()) continue;
     const TracedKernel& traced = request.variants[position].trace.kernels.at(kernel.name);
     details +=
         formatted("side {} {} {} {}\n", position, side.tolerance, traced.names.at(0), traced.cubin.string());

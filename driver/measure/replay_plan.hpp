@@ -31,8 +31,11 @@ struct PlannedSide {
   bool broke_replay = false;  // its launch faulted or hung, which ended the baseline's process
   bool same_source = false;   // so other results can only be wrong
   bool same_code = false;
-  float tolerance = 0;           // as in Leeway
+  bool unchanged = false;  // its code is that of the baseline, which is another revision; it is not replayed
+  float tolerance = 0;     // as in Leeway
   bool other_arguments = false;  // the host code that fills its structs may differ
+
+  [[nodiscard]] bool is_replayed() const { return obstacle == Obstacle::none && !unchanged; }
 };
 
 struct PlannedKernel {

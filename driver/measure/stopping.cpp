@@ -97,8 +97,10 @@ NextRound plan_round(const Run& run, size_t benchmark, size_t runnable, const Tr
   const std::vector<CaseRounds> cases = collect_rounds(run, benchmark, trials);
   Rows rows;
   add_runtime_rows(run, benchmark, runnable, trials, {}, rows);
+  const bool has_unchanged =
+      std::ranges::any_of(rows, [](const Row& row) { return row.has(Remark::unchanged_kernel); });
   std::set<std::string> open =
-      undecided_cases(run.plan.settings, rows, std::ranges::any_of(trials, &Trial::held));
+      undecided_cases(run.plan.settings, rows, has_unchanged || std::ranges::any_of(trials, &Trial::held));
   for (const CaseRounds& rounds : cases) {
     for (size_t variant = 0; variant < variants; ++variant) {
       const Series& series = rounds.variants[variant];

@@ -131,9 +131,30 @@ struct CompileSample {
   Seconds cpu{};
   Seconds wall{};
   double peak_memory = 0;
-  std::map<std::string, Seconds> phases;  // CPU time of front_end, ptxas, host and link
+  std::map<std::string, Seconds> phases;         // CPU time of front_end, ptxas, host and link
+  std::map<std::string, double> phase_memory{};  // the peak of each
 
+  // Takes in work that was done before or after it.
+  void add(const CompileSample& more) {
+    cpu += more.cpu;
+    wall += more.wall;
+    peak_memory = std::max(peak_memory, more.peak_memory);
+    for (const auto& [phase, time] : more.phases) phases[phase] += time;
+    for (const auto& [phase, peak] : more.phase_memory)
+      phase_memory[phase] = std::max(phase_memory[phase], peak);
+  }
   bool operator==(const CompileSample&) const = default;
+};
+
+// One distinct error of a compile, a link or a build.
+struct Diagnostic {
+  std::string message;
+  std::string place{};  // where it first came, such as "src/a.cu:12"
+  int count = 1;
+  std::string cause{};  // with `fix`, from toolchains/porting.toml
+  std::string fix{};
+
+  bool operator==(const Diagnostic&) const = default;
 };
 
 // One source file, or one link, under one variant.
@@ -151,10 +172,15 @@ struct Compile {
   // All that it was compiled with, before any translation. Runs of versions before 0.2.0 lack it.
   Strings used_flags{};
   Strings ignored_flags{};  // that the compiler said it did not use
+  std::vector<Diagnostic> diagnostics{};
+  bool used_dialect = false;  // it compiled only with the family's dialect_header
+  std::string identity{};     // equal where two variants shared one compile; "" if it was not cached
 
   bool operator==(const Compile&) const = default;
 };
 
+// The item of a failure that is no source's and no link's.
+constexpr std::string_view kBuildItem = "(build)";
 // The item of the link's rows.
 constexpr std::string_view kLinkItem = "(link)";
 
@@ -179,13 +205,14 @@ struct Build {
   std::string error;  // why there is no program, where there should be one
   std::vector<Compile> compiles;
   Strings notes;
+  std::string log;     // by path in the run
   std::string commit;  // of its sources, with "+changes" if they are not as committed
 
   ProgramKind kind = ProgramKind::none;
   std::string folder;   // in the run folder: where the program runs
   std::string program;  // in `folder`
   std::string program_hash;
-  std::string cannot_run;  // why measuring must fail, for a build that is sound in itself
+  std::string cannot_run;  // why measuring must fail; only runs of versions before 0.3.0 have it
   // Hashes of all that a project built to run, by path in the run.
   std::map<std::string, std::string> companions;
   Strings executables;  // by path in the run, since a zip file loses modes
@@ -203,6 +230,16 @@ struct Build {
   [[nodiscard]] bool has_program() const { return kind != ProgramKind::none; }
   // Whether its cases are known before it has run.
   [[nodiscard]] bool lists_cases() const { return !cases.empty() || !full_cases.empty(); }
+  // The libraries that are not part of its `work_hash`.
+  [[nodiscard]] std::vector<Library> outside_libraries() const {
+    std::vector<Library> outside = libraries;
+    for (const auto& companion : companions)
+      std::erase_if(outside, [&](const Library& library) { return library.hash == companion.second; });
+    return outside;
+  }
+  [[nodiscard]] bool does_same_work(const Build& other) const {
+    return work_hash == other.work_hash && outside_libraries() == other.outside_libraries();
+  }
   bool operator==(const Build&) const = default;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/build.hpp"
+#include "model/plan.hpp"
 
 namespace cubench {
 
@@ -31,8 +32,9 @@ struct JobOrder {
 struct BuiltShard {
   std::string cpu;
   unsigned jobs = 0;
-  Strings notes;              // as in Plan
-  std::vector<Build> builds;  // of its benchmarks, each under every variant
+  Strings notes;                    // as in Plan
+  std::vector<Build> builds;        // of its benchmarks and then of `programs`, each under every variant
+  std::vector<Benchmark> programs;  // that its projects turned out to have
 
   bool operator==(const BuiltShard&) const = default;
 };

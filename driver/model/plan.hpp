@@ -9,6 +9,13 @@
 
 namespace cubench {
 
+constexpr const char* kWorkingTree = ".";
+
+// As a variant's name holds it.
+inline std::string revision_name(const std::string& rev) {
+  return rev.empty() || rev == kWorkingTree ? "working-tree" : rev;
+}
+
 // A variant as the user asks for it.
 struct VariantSpec {
   std::string name;
@@ -20,9 +27,17 @@ struct VariantSpec {
   Environment env;   // for its builds and its programs
   Strings pass_env;  // likewise, with the values that they have at the time; only the names are stored
   bool raw_defaults = false;
+  std::string rev;  // of the sources, as the user named it; "" for the working tree, as is kWorkingTree
 
   bool operator==(const VariantSpec&) const = default;
 };
+
+inline bool differ_only_in_revision(const VariantSpec& one, VariantSpec other) {
+  const bool differs = revision_name(one.rev) != revision_name(other.rev);
+  other.rev = one.rev;
+  other.name = one.name;
+  return differs && one == other;
+}
 
 // A variant with the four parts of its toolchain as they were found.
 struct Variant {
@@ -43,6 +58,17 @@ struct Variant {
   bool operator==(const Variant&) const = default;
 };
 
+// The sources at one revision.
+struct Checkout {
+  std::string top;       // the folder that holds them
+  std::string original;  // the working tree's folder that it stands for
+  std::string commit;    // as in Build
+
+  bool operator==(const Checkout&) const = default;
+};
+
+enum class BuildSystem { none, make, cmake, meson, ninja, command };
+
 // docs/own-code.md describes each field.
 struct Benchmark {
   std::string name;
@@ -53,12 +79,23 @@ struct Benchmark {
 
   Strings sources;
   Strings optional_sources;
+  Strings source_patterns;  // `sources` before their wildcards were expanded, if they had any
+  std::string compile_commands;
   Strings flags;
   std::string make;
   std::string cmake;
+  std::string meson;
+  std::string ninja;
+  std::string build;
+  std::string build_in;
+  std::string build_file;  // by which a folder was recognised as a project
   Strings build_args;
   std::string git;
   std::string rev;
+  std::map<std::string, Checkout> revisions;  // by VariantSpec::rev; the working tree has none
+  std::string working_folder;                 // where `folder` is a revision's: the working tree's
+  // Of one of a project's several programs: the benchmark that built it, and has its compile and code rows.
+  std::string part_of;
 
   Strings run;
   Strings args;
@@ -83,7 +120,16 @@ struct Benchmark {
   double tolerance = 0;
   bool may_differ = false;
 
-  [[nodiscard]] bool is_project() const { return !make.empty() || !cmake.empty(); }
+  [[nodiscard]] BuildSystem build_system() const {
+    if (!make.empty()) return BuildSystem::make;
+    if (!cmake.empty()) return BuildSystem::cmake;
+    if (!meson.empty()) return BuildSystem::meson;
+    if (!ninja.empty()) return BuildSystem::ninja;
+    return build.empty() ? BuildSystem::none : BuildSystem::command;
+  }
+  [[nodiscard]] bool is_project() const { return build_system() != BuildSystem::none; }
+  // From `folder`. Only one of these is set.
+  [[nodiscard]] std::string project_folder() const { return make + cmake + meson + ninja + build_in; }
   bool operator==(const Benchmark&) const = default;
 };
 

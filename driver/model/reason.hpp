@@ -88,6 +88,7 @@ enum class Remark {
   not_beside_baseline,  // it was timed in another batch
   not_side_by_side,     // likewise, between stored runs
   not_reached,          // the build stopped before it
+  same_compile,         // the baseline's revision has the same inputs, so it was done once
   // Kernels
   kernel_removed,
   kernel_added,
@@ -110,6 +111,8 @@ enum class Remark {
   minor_kernel,
   needs_more_processes,
   output_not_compared,
+  unchanged_kernel,   // since the baseline's revision
+  unchanged_program,  // likewise
   // Results that were measured apart
   not_in_input,
   not_in_run,

@@ -19,6 +19,15 @@ struct Run {
   [[nodiscard]] const Build& build(size_t benchmark, size_t variant) const {
     return builds.at((benchmark * plan.variants.size()) + variant);
   }
+  // For one of a project's several programs, the project's build; else `own` itself.
+  [[nodiscard]] const Build& project_build(const Build& own) const {
+    const std::string& project = std::ranges::find(plan.benchmarks, own.benchmark, &Benchmark::name)->part_of;
+    const auto is_it = [&](const Build& each) {
+      return each.benchmark == project && each.variant == own.variant;
+    };
+    const auto found = std::ranges::find_if(builds, is_it);
+    return found != builds.end() ? *found : own;
+  }
 };
 
 }  // namespace cubench

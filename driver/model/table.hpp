@@ -1,6 +1,7 @@
 // The one table that every report format renders. docs/formats.md lists the metrics.
 #pragma once
 
+#include "model/build.hpp"
 #include "model/metric.hpp"
 #include "model/plan.hpp"
 #include "model/reason.hpp"
@@ -16,6 +17,12 @@ enum class Role {
   all_kernels,  // their sum
   process,      // a program's wall time
   other_total   // its copies, or the GPU's idle time
+};
+
+// How well a ratio of compile times is known.
+struct Uncertainty {
+  double error = 0;    // the standard error of its logarithm
+  double degrees = 0;  // of freedom, of that error
 };
 
 // One metric of one source, kernel or case under one variant.
@@ -38,6 +45,7 @@ struct Row {
   bool is_replayed = false;  // its variants were compared in one process
   Role role = Role::separate;
   std::int64_t launches = 0;  // of a kernel, in one run of its program
+  std::optional<Uncertainty> uncertainty{};
 
   [[nodiscard]] Section section() const { return metric->section; }
   [[nodiscard]] bool is_of_item(const Row& other) const {
@@ -88,6 +96,15 @@ struct SourceFlags {
   Strings flags;
 };
 
+// One distinct error under one variant, over all its builds.
+struct BuildError {
+  std::string variant;
+  Diagnostic diagnostic;
+  std::string benchmark;  // where it first came
+  std::string log;        // of that build
+  size_t sources = 0;     // that have it
+};
+
 // How a kernel's code differs from the baseline's.
 struct KernelDiff {
   std::string benchmark;
@@ -110,19 +127,21 @@ struct Table {
   Strings timers;      // as in CaseResult
   std::string method;  // how the intervals were found, where not from paired rounds
 
-  Strings warnings;    // what a reader must know before the numbers
-  Strings notes;       // the rest
-  Strings unchecked;   // benchmarks whose answers nothing checked
-  Strings differing;   // benchmarks whose variants print other things than the baseline, and none wrong
-  Strings unmeasured;  // benchmarks that have a program and no trial
+  Strings warnings;        // what a reader must know before the numbers
+  Strings kernel_changes;  // what revisions add and remove
+  Strings notes;           // the rest
+  Strings unchecked;       // benchmarks whose answers nothing checked
+  Strings differing;       // benchmarks whose variants print other things than the baseline, and none wrong
+  Strings unmeasured;      // benchmarks that have a program and no trial
   std::string how_to_measure;  // for those
 
   std::map<std::string, Strings> benchmark_flags;  // by benchmark, where the run has no `source_flags`
   std::vector<SourceFlags> source_flags;
-  std::map<std::string, std::string> commits;  // by benchmark
+  std::map<std::string, std::string> commits;  // by benchmark, or "BENCHMARK under VARIANT" where they differ
   // An item's rows are adjacent. A kernel or case that a variant lacks has one `skipped` row there.
   std::vector<Row> rows;
   std::vector<Gate> gates;
+  std::vector<BuildError> errors;  // those in most sources first
   std::vector<KernelDiff> diffs;
 };
 

@@ -35,6 +35,8 @@ struct CaseResult {
   std::vector<double> replayed;
   bool same_code = false;              // as the replaying baseline's, from the same source
   Obstacle obstacle = Obstacle::none;  // why there are none
+  bool unchanged =
+      false;  // since the baseline's revision, in its code and its launches; so it was not replayed
   // Of a kernel, what it wrote; of the process, what it copied back.
   std::optional<OutputCheck> output;
 

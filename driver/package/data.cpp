@@ -21,9 +21,9 @@ void list_files(const Path& path, bool with_links, std::vector<Path>& files) {
 bool stays_behind(const Path& path) {
   const std::string name = path.filename().string();
   return name == ".git" || name == ".hg" || name == "CMakeCache.txt" || name == "CMakeFiles" ||
-         (is_folder(path) &&
-          (is_file(path / "CMakeCache.txt") || real_path(path) == real_path(cache_folder()) ||
-           (holds_run(path) && (is_folder(path / "logs") || is_built(path)))));
+         (is_folder(path) && (is_file(path / "CMakeCache.txt") || is_folder(path / "meson-private") ||
+                              real_path(path) == real_path(cache_folder()) ||
+                              (holds_run(path) && (is_folder(path / "logs") || is_built(path)))));
 }
 
 std::vector<Path> files_below(const Path& folder) {

@@ -90,7 +90,7 @@ void package_program(const Packaging& packaging, Build& build) {
   Hasher work;
   for (const std::string& input : benchmark.inputs) {
     build.shares_data =
-        packaging.data.copy_input(source_folder(benchmark) / input, folder / input) || build.shares_data;
+        packaging.data.copy_input(input_path(benchmark, input), folder / input) || build.shares_data;
     for (const Path& file : files_and_links_below(folder / input)) work.add("input", hash_of_data(file));
   }
   const Path own_folder = packaging.run_folder / "bin" / split(build.folder, '/').at(1);

@@ -85,8 +85,7 @@ Compiled compile_replay_kernels(Toolchain toolchain, const Path& sources, const 
   const CompileRequest request{.source = "kernels.cu",
                                .flags = effective_flags(toolchain, {}),
                                .folder = sources,
-                               .object = scratch.path() / "kernels.o",
-                               .list_inputs = false};
+                               .object = scratch.path() / "kernels.o"};
   const Invocation invocation = invoke_compiler(toolchain, request, scratch.path());
   if (!invocation.error.empty()) return {"", invocation.error};
   copy_whole(invocation.modules.at(0).file(".cubin"), cached);

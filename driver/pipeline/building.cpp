@@ -1,8 +1,11 @@
 #include "pipeline/building.hpp"
 
+#include <set>
+
 #include "base/error.hpp"
 #include "base/resources.hpp"
 #include "compile/disassembly.hpp"
+#include "compile/revision.hpp"
 #include "compile/sources.hpp"
 #include "config/targets.hpp"
 #include "inspect/linking.hpp"
@@ -11,7 +14,9 @@
 #include "project/git.hpp"
 #include "project/project.hpp"
 #include "store/run_folder.hpp"
+#include "toolchain/family.hpp"
 #include "toolchain/libraries.hpp"
+#include "toolchain/porting.hpp"
 
 namespace cubench {
 namespace {
@@ -35,26 +40,29 @@ void note_commits(Run& run) {
   for (size_t b = 0; b < run.plan.benchmarks.size(); ++b) {
     const Benchmark& benchmark = run.plan.benchmarks[b];
     if (benchmark.built_in) continue;
-    const Strings paths =
-        benchmark.is_project() ? Strings{benchmark.make + benchmark.cmake} : benchmark.sources;
-    const std::string commit =
-        benchmark.rev.empty() ? commit_of_files(source_folder(benchmark), paths) : benchmark.rev;
-    for (size_t v = 0; v < run.plan.variants.size(); ++v)
-      run.builds[(b * run.plan.variants.size()) + v].commit = commit;
+    const Strings paths = benchmark.is_project() ? Strings{benchmark.project_folder()} : benchmark.sources;
+    const std::string commit = !benchmark.rev.empty()
+                                   ? benchmark.rev
+                                   : commit_of_files(source_folder(benchmark),
+                                                     benchmark.compile_commands.empty() ? paths : Strings{});
+    for (size_t v = 0; v < run.plan.variants.size(); ++v) {
+      const Checkout* checkout = checkout_of(benchmark, run.plan.variants[v].spec);
+      run.builds[(b * run.plan.variants.size()) + v].commit = checkout != nullptr ? checkout->commit : commit;
+    }
   }
 }
 
-// A project's own libraries are part of its work_hash.
-std::vector<Library> outside_libraries(Build build) {
-  for (const auto& companion : build.companions)
-    std::erase_if(build.libraries, [&](const Library& library) { return library.hash == companion.second; });
-  return build.libraries;
-}
-
-bool same_programs(const std::vector<Build>& a, const std::vector<Build>& b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const Build& one, const Build& other) {
-    return one.work_hash == other.work_hash && outside_libraries(one) == outside_libraries(other);
-  });
+// Each failure gets its known cause. The header that a source needed goes with the run, for the user to take.
+void finish_porting(const BuildJob& job) {
+  std::set<Path> headers;
+  for (size_t i = 0; i < job.run.builds.size(); ++i) {
+    for (Compile& compile : job.run.builds[i].compiles) {
+      explain_failure(compile);
+      if (compile.used_dialect)
+        headers.insert(family_of(job.toolchains[i % job.toolchains.size()]).dialect_header());
+    }
+  }
+  for (const Path& header : headers) copy_whole(header, job.run.folder / kDialectFile);
 }
 
 // A source that only some variants have reached would look as if the others lacked its kernels.
@@ -90,11 +98,19 @@ Run build_benchmarks(const Planned& planned, const Path& folder, const BuildOpti
       run.builds.back().variant = variant.name;
     }
   }
+  std::vector<Toolchain> toolchains;
+  for (const Toolchain& toolchain : planned.toolchains)
+    toolchains.push_back(at_revision(toolchain, run.plan.benchmarks));
+  std::vector<Benchmark> revised;
+  for (const Benchmark& benchmark : run.plan.benchmarks) {
+    for (const Variant& variant : run.plan.variants) revised.push_back(at_revision(benchmark, variant.spec));
+  }
   Cache cache;
   SharedData data(folder);
   const TempFolder work;
   const BuildJob job{.run = run,
-                     .toolchains = planned.toolchains,
+                     .toolchains = toolchains,
+                     .revised = revised,
                      .options = options,
                      .cache = cache,
                      .data = data,
@@ -104,9 +120,11 @@ Run build_benchmarks(const Planned& planned, const Path& folder, const BuildOpti
   try {
     note_commits(run);
     build_from_sources(job);
-    build_projects(job);
+    std::vector<ProjectProgram> programs = build_projects(job);
+    finish_porting(job);
     std::ranges::for_each(run.builds, link_kernels);
     store_code(job, find_disassembler(planned.inventory));
+    add_programs(std::move(programs), run);
     if (needs_tracer(run)) problem = build_tracer(folder, planned.toolchains, planned.inventory);
     if (const std::string why = needs_replay(run) ? build_replay_kernels(folder, planned.toolchains) : "";
         !why.empty())
@@ -145,7 +163,8 @@ void seal_run(const Run& run) {
   const Path& folder = run.folder;
   copy_driver(folder);
   // When an unfinished run is taken up again, its trials stand only if they are of these very programs.
-  if (is_built(folder) && !same_programs(load_run(folder).builds, run.builds)) set_trials_aside(folder);
+  if (is_built(folder) && !std::ranges::equal(load_run(folder).builds, run.builds, &Build::does_same_work))
+    set_trials_aside(folder);
   save_plan(folder, run.plan);
   save_builds(folder, run.builds);
 }

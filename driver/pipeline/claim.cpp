@@ -30,7 +30,8 @@ void begin(const Path& folder, const Plan& plan) {
   if (holds_run(folder)) say(formatted("Continuing the unfinished run in {}", folder.string()));
   write_file(folder / kUnfinished, request_hash(plan));
   fs::create_directories(folder / "logs");
-  save_plan(folder, plan);
+  // The plan of a built run also lists the programs that its projects turned out to have.
+  if (!is_built(folder)) save_plan(folder, plan);
 }
 
 }  // namespace

@@ -4,9 +4,13 @@
 #include "analyze/rounds.hpp"
 #include "base/error.hpp"
 #include "base/progress.hpp"
+#include "compile/database.hpp"
+#include "compile/revision.hpp"
 #include "compile/sources.hpp"
 #include "config/targets.hpp"
 #include "measure/machine.hpp"
+#include "project/build_system.hpp"
+#include "project/checkout.hpp"
 #include "project/fetch.hpp"
 #include "toolchain/environment.hpp"
 #include "toolchain/resolve.hpp"
@@ -43,6 +47,23 @@ void check_filters(Plan& plan) {
   plan.benchmarks = std::move(wanted);
 }
 
+// Says what each project that was named by its folder is built from, and what was passed over.
+void note_build_files(Plan& plan) {
+  std::map<std::string, Strings> projects;
+  for (const Benchmark& benchmark : plan.benchmarks) {
+    if (benchmark.build_file.empty()) continue;
+    Strings others = build_files_in(source_folder(benchmark));
+    std::erase(others, benchmark.build_file);
+    projects[formatted("{} by {}{}", benchmark.build_file, build_tool(benchmark),
+                       others.empty() ? ""
+                                      : formatted(", not from {} (--build gives another command)",
+                                                  join(others, " or ")))]
+        .push_back(benchmark.name);
+  }
+  for (const auto& [how, names] : projects)
+    plan.notes.push_back(formatted("{}: built from {}.", shortened(join(names, ", "), 200), how));
+}
+
 }  // namespace
 
 Planned make_plan(Config config) {
@@ -68,10 +89,13 @@ Planned make_plan(Config config) {
   plan.benchmarks = std::move(config.benchmarks);
   check_filters(plan);
   for (Benchmark& benchmark : plan.benchmarks) {
+    pin_revisions(benchmark, plan.variants);
     if (const std::string note = benchmark.git.empty() ? "" : fetch_source(benchmark); !note.empty())
       say(plan.notes.emplace_back(note));
     parse_flags(benchmark.flags, Origin::benchmark, source_folder(benchmark));
+    if (!benchmark.compile_commands.empty()) read_database(benchmark);
   }
+  note_build_files(plan);
   Strings ignored = ignored_variables();
   std::erase_if(ignored, [&](const std::string& name) {
     return std::ranges::all_of(plan.variants,
@@ -88,19 +112,19 @@ Planned make_plan(Config config) {
 
 std::string describe_plan(const Planned& planned) {
   std::string text;
-  for (const Benchmark& benchmark : planned.plan.benchmarks) {
-    for (const Toolchain& toolchain : planned.toolchains) {
+  for (const Benchmark& as_planned : planned.plan.benchmarks) {
+    for (const Toolchain& given : planned.toolchains) {
+      const Benchmark benchmark = at_revision(as_planned, given.spec);
+      const Toolchain toolchain = at_revision(given, planned.plan.benchmarks);
       text += formatted("# {} under {}, in {}\n", benchmark.name, toolchain.spec.name,
                         source_folder(benchmark).string());
       if (!toolchain.probe.error.empty()) text += "# " + toolchain.probe.error + "\n";
       if (benchmark.is_project()) {
-        text += formatted("# {} in a copy of {}, with nvcc standing for {}\n",
-                          benchmark.make.empty() ? "cmake" : "make", benchmark.make + benchmark.cmake,
-                          toolchain.compiler.path);
+        text += formatted("# {} in a copy of {}, with nvcc standing for {}\n", build_tool(benchmark),
+                          benchmark.project_folder(), toolchain.compiler.path);
       }
-      for (const std::string& source : all_sources(benchmark)) {
-        CompileRequest request = request_for(toolchain, benchmark, source);
-        request.object = Path(source).stem().string() + ".o";
+      for (auto& [name, request] : listed_sources(toolchain, benchmark)) {
+        request.object = Path(request.source).stem().string() + ".o";
         text += quote_words(family_of(toolchain).compile(toolchain, request)) + "\n";
       }
     }

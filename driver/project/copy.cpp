@@ -17,11 +17,11 @@ class Copier {
   Copier(const ProjectTree& tree, ProjectCopy& copy) : tree_(tree), copy_(copy) {}
 
   // An input is taken as it is, even if it holds GPU code.
-  void copy_part(const Path& part, bool is_input) {
+  void copy_part(const Path& part, const Path& original, bool is_input) {
     is_input_ = is_input;
-    copy(tree_.root / part, copy_.top / part);
+    copy(original, copy_.top / part);
     if (!fs::is_symlink(copy_.top / part) && fs::exists(copy_.top / part))
-      match_permissions(tree_.root / part, copy_.top / part);
+      match_permissions(original, copy_.top / part);
   }
 
  private:
@@ -84,8 +84,8 @@ class Copier {
 ProjectCopy copy_project(const ProjectTree& tree, const Path& top) {
   ProjectCopy copy{top, top / tree.project, {}, {}};
   Copier copier(tree, copy);
-  for (const Path& part : tree.parts) copier.copy_part(part, false);
-  for (const Path& input : tree.inputs) copier.copy_part(input, true);
+  for (const Path& part : tree.parts) copier.copy_part(part, tree.root / part, false);
+  for (const auto& [input, original] : tree.inputs) copier.copy_part(input, original, true);
   return copy;
 }
 

@@ -21,13 +21,6 @@ Finished run_git(const Benchmark& benchmark, const std::string& url, const Path&
   return run_process(command);
 }
 
-// "" if the repository in `folder` has no such revision.
-std::string commit_of(const Benchmark& benchmark, const Path& folder, const std::string& name) {
-  const Finished parsed = run_git(
-      benchmark, "", folder, {"rev-parse", "--quiet", "--verify", "--end-of-options", name + "^{commit}"});
-  return parsed.ok() ? std::string(trim(parsed.output)) : "";
-}
-
 // What the revision is now in another host's repository; "" if that has no such branch or tag, as for a
 // commit. Nothing if it cannot be reached.
 std::optional<std::string> remote_commit(const Benchmark& benchmark, const std::string& url) {
@@ -58,12 +51,12 @@ void check_out(const Benchmark& benchmark, const std::string& url, const Path& f
   };
   git(folder.parent_path(),
       {"clone", "--quiet", "--no-checkout", "--filter=blob:none", "--", url, folder.string()});
-  std::string commit = commit_of(benchmark, folder, benchmark.rev);
-  if (commit.empty()) commit = commit_of(benchmark, folder, "origin/" + benchmark.rev);
+  std::string commit = commit_named(folder, benchmark.rev);
+  if (commit.empty()) commit = commit_named(folder, "origin/" + benchmark.rev);
   // A clone lacks what is on no branch, such as a pull request.
   if (commit.empty() &&
       run_git(benchmark, url, folder, {"fetch", "--quiet", "--", "origin", benchmark.rev}).ok())
-    commit = commit_of(benchmark, folder, "FETCH_HEAD");
+    commit = commit_named(folder, "FETCH_HEAD");
   if (commit.empty())
     bad_input("benchmark {}: {} has no revision {}", benchmark.name, without_credentials(url), benchmark.rev);
   git(folder, {"checkout", "--quiet", "--detach", commit});
@@ -92,7 +85,7 @@ std::string fetch_source(Benchmark& benchmark) {
   const Path last_seen = checkout_of(benchmark.rev).string() + ".commit";
   const std::optional<std::string> now = !is_path ? remote_commit(benchmark, url)
                                          : is_folder(beside)
-                                             ? std::optional(commit_of(benchmark, beside, benchmark.rev))
+                                             ? std::optional(commit_named(beside, benchmark.rev))
                                              : std::nullopt;
   const std::string known = now ? *now : read_if_present(last_seen).value_or("");
   const Path checkout = checkout_of(known.empty() ? benchmark.rev : known);

@@ -3,15 +3,17 @@
 #include "base/pattern.hpp"
 
 namespace cubench {
-namespace {
-
 std::optional<std::string> ask_git(const Path& folder, const Strings& arguments) {
   if (!repository_of(folder)) return std::nullopt;
   const Finished finished = run_process(git_command(folder, arguments));
   return finished.ok() ? std::optional(finished.output) : std::nullopt;
 }
 
-}  // namespace
+std::string commit_named(const Path& repository, const std::string& rev) {
+  const Strings words{"rev-parse", "--quiet", "--verify", "--end-of-options", rev + "^{commit}"};
+  const Finished parsed = run_process(git_command(repository, words));
+  return parsed.ok() ? std::string(trim(parsed.output)) : "";
+}
 
 Command git_command(const Path& folder, const Strings& arguments) {
   Command command{{"git"}};

@@ -7,6 +7,12 @@
 
 namespace cubench {
 
+// What it prints; nothing if it fails.
+std::optional<std::string> ask_git(const Path& folder, const Strings& arguments);
+
+// The whole commit that the revision is there; "" if it has none such.
+std::string commit_named(const Path& repository, const std::string& rev);
+
 // The top of the work tree that holds `folder`.
 std::optional<Path> repository_of(const Path& folder);
 

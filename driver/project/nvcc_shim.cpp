@@ -10,7 +10,10 @@
 #include "config/targets.hpp"
 #include "inspect/elf.hpp"
 #include "inspect/linking.hpp"
+#include "project/lockstep.hpp"
+#include "project/shim_task.hpp"
 #include "toolchain/invoke.hpp"
+#include "toolchain/porting.hpp"
 
 namespace cubench {
 namespace {
@@ -24,6 +27,7 @@ class NvccCall {
     if (has(words, "-dc") || has(words, "--device-c")) words.emplace_back("-rdc=true");
     family_.replace_runtime_libraries(words);
     append(words, shim.flags);
+    maps_ = prefix_maps(shim, words);
     given_ = parse_flags(words, Origin::benchmark, fs::current_path());
     flags_ = project_flags(toolchain_, given_);
   }
@@ -62,7 +66,7 @@ class NvccCall {
     return flag.is_file() && (cubench::is_source(flag.name) || (asks("--x") && !is_binary));
   }
 
-  // It lasts until the build is over: the outer cubench reads the modules there.
+  // It lasts until the build is over: the outer cubench may link its objects again.
   Path scratch() {
     Path folder = shim_.folder / "calls" /
                   formatted("{}-{}-{}", getpid(), Clock::now().time_since_epoch().count(), scratches_++);
@@ -77,25 +81,21 @@ class NvccCall {
         .value_or((Path(value_of(given_, "--output-directory").value_or(".")) / name).string());
   }
 
-  [[nodiscard]] RecordedCall call_for(const Invocation& invocation, std::string_view item,
-                                      const Path& output) const {
-    std::fputs(invocation.log.c_str(), stderr);
-    RecordedCall call;
-    call.compile.source = item;
-    call.compile.error = invocation.error;
-    call.compile.samples = {invocation.sample};
-    call.compile.code.link_records = invocation.link_records;
-    call.compile.ignored_flags = invocation.ignored_flags;
-    call.compile.size = is_file(output) ? static_cast<double>(fs::file_size(output)) : 0;
-    for (const Module& module : invocation.modules) call.modules.push_back(module.stem.string());
-    return call;
+  // For what is not a source's compile.
+  void record(Invocation invocation, std::string_view item, const Path& output, const Path& measured) const {
+    Task task;
+    task.output = measured;
+    task.result.compile.source = item;
+    take_invocation(task, std::move(invocation), shim_.session.batch);
+    std::fputs(task.log.c_str(), stderr);
+    record_call(shim_, {task.result.compile, task.recipe, "", "", false}, output);
   }
 
   [[nodiscard]] int refuse(const std::string& why) const {
     Invocation refusal;
     refusal.error = why;
     refusal.log = why + "\n";
-    record_call(shim_, call_for(refusal, "(build)", ""), "");
+    record(refusal, kBuildItem, "", "");
     return 1;
   }
 
@@ -106,51 +106,60 @@ class NvccCall {
                               : forced == "c"            ? Language::c
                                                          : Language::cxx;
     const std::string extension = module_extension();
-    const Path folder = scratch();
-    const Path object = extension.empty() ? output : folder / "object.o";
     // As for a list of sources, no variant's flag may reach the harness's timer and checks.
     Toolchain toolchain = toolchain_;
     const bool is_harness = real_path(source).string().ends_with("/benchmarks/harness/runtime.cu");
     if (is_harness) std::tie(toolchain.spec, toolchain.ptx_target) = std::pair(VariantSpec{}, "");
-    const Flags flags = is_harness ? effective_flags(toolchain, given_) : flags_;
-    const Invocation invocation = invoke_compiler(toolchain,
-                                                  {.source = source,
-                                                   .language = language,
-                                                   .flags = flags,
-                                                   .folder = fs::current_path(),
-                                                   .object = object,
-                                                   .list_inputs = false},
-                                                  folder, kNested);
-    if (!extension.empty() && !invocation.modules.empty()) {
-      write_file(output, extension == ".fatbin" ? gpu_code_in(object)
-                                                : read_file(invocation.modules[0].file(extension.c_str())));
-    }
-    // The copy is built once, so a rule needs no more than the source.
+    CompileRequest request{source, language, is_harness ? effective_flags(toolchain, given_) : flags_,
+                           fs::current_path(), extension.empty() ? output : scratch() / "object.o"};
+    const Strings used_flags = shown_flags(request.flags);
+    for (const std::string& map : maps_)
+      request.flags.push_back(flag_for("-Xcompiler", map, Origin::benchmark));
+    Task task = compile_task(toolchain, request, kNested, cache_scope(shim_));
+    if (!extension.empty()) deliver_module(task, output, extension);
+    run_shim_task(shim_, task);
+    std::fputs((task.log.empty() && !task.ok() ? task.result.compile.error + "\n" : task.log).c_str(),
+               stderr);
     if (asks("--dependency-output") || asks("--generate-dependencies-with-compile")) {
-      write_file(
+      write_dependency_rule(
           value_of(given_, "--dependency-output").value_or(Path(output).replace_extension(".d").string()),
-          formatted("{}: {}\n", value_of(given_, "--dependency-target-name").value_or(output.string()),
-                    source));
+          value_of(given_, "--dependency-target-name").value_or(output.string()), source);
     }
-    RecordedCall call = call_for(invocation, real_path(source).string(), output);
-    call.is_cuda = language == Language::cuda;
+    RecordedCall call{task.result.compile, task.recipe, "", "", language == Language::cuda};
+    call.compile.source = real_path(source).string();
     for (Flag flag : call.is_cuda ? given_ : Flags{}) {
       if (flag.is_path()) flag.value = real_path(flag.value).string();
       if (flag.step() == Step::compile || flag.is("--gpu-architecture"))
         append(call.compile.flags, nvcc_spelling(flag));
     }
-    call.compile.used_flags = shown_flags(flags);
+    call.compile.used_flags = used_flags;
     record_call(shim_, call, output);
-    return invocation.error.empty();
+    return task.ok();
+  }
+
+  // Makes the task's output its PTX, its cubin or its fat binary, in place of its object.
+  static void deliver_module(Task& task, const Path& output, const std::string& extension) {
+    task.key += extension;
+    task.invoke = [compile = task.invoke, object = task.output, output, extension](const Path& scratch) {
+      Invocation invocation = compile(scratch);
+      if (!invocation.modules.empty()) {
+        write_file(output, extension == ".fatbin" ? gpu_code_in(object)
+                                                  : read_file(invocation.modules[0].file(extension.c_str())));
+      }
+      return invocation;
+    };
+    task.output = output;
   }
 
   int link() {
     const Path output = value_of(given_, "--output-file").value_or("a.out");
     family_.complete_project_link(flags_);
+    const Descriptor job = take_job(shim_.session);
     const Invocation invocation =
         invoke_linker(toolchain_, flags_, fs::current_path(), output, scratch(), kNested);
-    fs::remove(output.string() + ".device.o");  // clang's link leaves it, where a rule's *.o would find it
-    record_call(shim_, call_for(invocation, kLinkItem, output), output);
+    fs::remove(output.string() +
+               kDeviceLinkEnding);  // clang's link leaves it, where a rule's *.o would find it
+    record(invocation, kLinkItem, output, output);
     return invocation.error.empty() ? 0 : 1;
   }
 
@@ -158,6 +167,7 @@ class NvccCall {
   [[nodiscard]] int link_device_code() const {
     Command command{nvcc_words()};
     append(command.words, {"-Xnvlink", "-v"});
+    const Descriptor job = take_job(shim_.session);
     const Finished finished = run_process(command.nested());
     Invocation invocation;
     invocation.error = finished.ok() ? "" : first_error(finished);
@@ -165,8 +175,12 @@ class NvccCall {
     invocation.link_records = parse_nvlink_log(invocation.log, toolchain_.archs.at(0));
     invocation.sample = {
         finished.cpu, finished.wall, static_cast<double>(finished.peak_memory), {{"link", finished.cpu}}};
-    record_call(shim_, call_for(invocation, kLinkItem, ""),
-                value_of(given_, "--output-file").value_or("a_dlink.o"));
+    invocation.diagnostics = diagnostics_in(invocation.log);
+    const std::optional<std::string> output = value_of(given_, "--output-file");
+    if (output)
+      invocation.recipe = {
+          Recipe::Kind::link, toolchain_, {command.words}, fs::current_path().string(), *output};
+    record(invocation, kLinkItem, output.value_or("a_dlink.o"), "");
     return finished.status;
   }
 
@@ -193,6 +207,7 @@ class NvccCall {
   const Family& family_;
   Flags given_;
   Flags flags_;
+  Strings maps_;
   int scratches_ = 0;
 };
 

@@ -92,23 +92,41 @@ std::vector<Path> Products::binaries() const {
   return binaries;
 }
 
-Products::Choice Products::choose_program(const std::string& name, const std::vector<Path>& folders) const {
-  const auto name_of = [&](const Path& file) { return file.lexically_relative(folders[0]).string(); };
-  // A build may copy its program to a bin folder. The nearest copy stands for all.
+std::vector<Path> Products::distinct_programs(const Path& folder) const {
   std::vector<Path> distinct = programs();
-  std::sort(distinct.begin(), distinct.end(), [&](const Path& a, const Path& b) {
-    return std::pair(name_of(a).size(), a) < std::pair(name_of(b).size(), b);
+  std::ranges::sort(distinct, {}, [&](const Path& file) {
+    return std::pair(file.lexically_relative(folder).size(), file);
   });
   std::set<std::string> hashes;
   std::erase_if(distinct, [&](const Path& file) { return !hashes.insert(hash_of_file(file)).second; });
-  Strings names;
-  for (const Path& program : distinct) names.push_back("./" + name_of(program));
-  if (name.empty() && distinct.size() > 1)
-    return {.problem =
-                "the build made several programs; choose one with `run` in a TOML file: " + join(names, ", "),
-            .is_builds_fault = false};
-  if (name.empty()) return {distinct.empty() ? Path() : distinct[0], ""};
+  return distinct;
+}
 
+std::vector<Path> Products::benchmark_programs(const Path& folder) const {
+  const std::vector<Path> all = distinct_programs(folder);
+  Strings libraries;
+  for (const Path& file : made()) {
+    if (is_library(file) && holds_gpu_code(file)) libraries.push_back(file.filename().string());
+  }
+  std::vector<Path> chosen;
+  std::ranges::copy_if(all, std::back_inserter(chosen), [&](const Path& program) {
+    const auto is_of_gpu = [&](const std::string& needed) {
+      const auto is_it = [&](const std::string& library) { return library.starts_with(needed); };
+      return needed.starts_with("libcu") || std::ranges::any_of(libraries, is_it);
+    };
+    const std::optional<ElfFile> elf = ElfFile::open(program);
+    // The static runtime loads the driver by this name.
+    return holds_gpu_code(program) || std::ranges::any_of(elf->needed(), is_of_gpu) ||
+           contains(elf->sections()[".rodata"], "libcuda.so");
+  });
+  return chosen.empty() ? all : chosen;
+}
+
+Products::Choice Products::choose_program(const std::string& name, const std::vector<Path>& folders) const {
+  const std::vector<Path> distinct = distinct_programs(folders[0]);
+  Strings names;
+  for (const Path& program : distinct)
+    names.push_back("./" + program.lexically_relative(folders[0]).string());
   for (const Path& folder : folders) {
     const Path file = real_path(fs::absolute(name, folder));
     if (!is_within(file, copy_) || !is_program(file)) continue;

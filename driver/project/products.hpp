@@ -22,13 +22,16 @@ class Products {
   [[nodiscard]] std::string bypass(const ShimToolkit& shim, const std::vector<RecordedCall>& calls) const;
 
   struct Choice {
-    Path program{};  // empty for one of the system's, such as python3, and where there is none
+    Path program{};  // empty for one of the system's, such as python3
     std::string problem{};
-    bool is_builds_fault = true;  // else it only matters to measuring
   };
-  // The program `name`, looked for in `folders`; without a name, the only one that was built. The first
-  // folder is where it will run.
+  // The program `name`, looked for in `folders`. The first folder is where it will run.
   [[nodiscard]] Choice choose_program(const std::string& name, const std::vector<Path>& folders) const;
+
+  // Without copies, of which the one nearest to `folder` stands for all.
+  [[nodiscard]] std::vector<Path> distinct_programs(const Path& folder) const;
+  // Of those, the ones that have GPU code or load the build's; all, if none does. The others are its tools.
+  [[nodiscard]] std::vector<Path> benchmark_programs(const Path& folder) const;
 
   [[nodiscard]] std::vector<Path> programs() const;
   // Those, and the shared libraries.

@@ -105,12 +105,14 @@ class Pruner {
 
  private:
   [[nodiscard]] bool is_needed(const Path& entry, const Mentions& mentions) const {
-    const auto holds_it = [&](const Path& input) { return is_within(entry, input); };
+    const auto holds_it = [&](const auto& input) { return is_within(entry, input.first); };
     if (std::ranges::any_of(tree_.inputs, holds_it)) return true;
     const Path from_project = entry.lexically_relative(tree_.project);
     const Withheld kind = withheld(tree_, tree_.root / entry);
     if (pruning_.made.contains(entry)) {
       const bool is_scaffolding = entry.extension() == ".o" || contains(entry.string(), "/CMakeFiles/") ||
+                                  contains(entry.string(), "/meson-private/") ||
+                                  contains(entry.string(), "/meson-logs/") ||
                                   entry.filename() == "CMakeCache.txt";
       const bool is_binary = ElfFile::open(top_ / entry).has_value();  // libtool keeps those in .libs
       return !is_scaffolding && (kind != Withheld::private_file || is_binary || mentions.names(entry));
@@ -138,7 +140,10 @@ class Pruner {
   // Leaves nothing that points out of the run folder to the user's tree, and nothing large twice.
   void settle(const Path& entry) {
     const Path place = top_ / entry;
-    const Path original = tree_.root / entry;
+    Path original = tree_.root / entry;
+    for (const auto& [input, from] : tree_.inputs) {
+      if (is_within(entry, input)) original = real_path(from / entry.lexically_relative(input));
+    }
     if (!fs::is_symlink(place)) {
       if (is_file(place) && fs::file_size(place) >= kLargeFile && !ElfFile::open(place)) share(place, place);
       return;

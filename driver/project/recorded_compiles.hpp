@@ -21,8 +21,13 @@ class PathNames {
   Strings secrets_;
 };
 
-// A record for each source, and one for all the links. `code` holds each call's device code, or is empty.
-std::vector<Compile> merge_calls(const std::vector<RecordedCall>& calls, const std::vector<ObjectCode>& code,
-                                 const PathNames& names, const std::string& batch);
+// A source's calls, or all the links.
+struct MergedCalls {
+  Compile compile;
+  std::vector<Recipe> recipes;
+  Strings gpu_code_files;  // as in RecordedCall
+};
+
+std::vector<MergedCalls> merge_calls(const std::vector<RecordedCall>& calls, const PathNames& names);
 
 }  // namespace cubench

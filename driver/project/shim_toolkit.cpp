@@ -52,6 +52,7 @@ void make_shim_toolkit(const ShimToolkit& shim) {
   const Toolkit& toolkit = shim.toolchain.toolkit;
   const Path& top = shim.folder;
   write_file(top / "toolchain.json", as_json(shim.toolchain));
+  write_file(top / "session.json", as_json(shim.session));
   write_file(top / "flags", quote_words(shim.flags));
   if (shim.host_is_compared) write_file(top / "host_is_compared", "");
   for (const char* folder : {"bin", "shims", "calls", "tmp", "lib"}) fs::create_directories(top / folder);
@@ -102,6 +103,7 @@ std::optional<ShimToolkit> enter_shim_toolkit() {
       .folder = folder,
       .toolchain = parse_json<Toolchain>(read_file(folder / "toolchain.json"), "the toolchain"),
       .flags = split_words(read_file(folder / "flags")),
+      .session = parse_json<ShimSession>(read_file(folder / "session.json"), "the build's session"),
       .host_is_compared = is_file(folder / "host_is_compared"),
       .configuring = !variable("CUBENCH_CONFIGURING").empty()};
 }
@@ -149,13 +151,26 @@ Strings with_own_toolkit(const Strings& arguments, const Path& shim) {
   return words;
 }
 
+Strings prefix_maps(const ShimToolkit& shim, const Strings& arguments) {
+  const ShimSession& session = shim.session;
+  if (!contains(join(arguments, " "), session.top)) return {};
+  Strings options;
+  for (const std::string& folder : {session.top, session.project}) {
+    options.push_back(formatted("-fmacro-prefix-map={}/={}/", folder,
+                                Path(folder).lexically_relative(session.run_folder).string()));
+  }
+  return options;
+}
+
 void record_call(const ShimToolkit& shim, RecordedCall call, const Path& output) {
   const Path stem =
       shim.folder / "calls" / formatted("{:020}-{}", Clock::now().time_since_epoch().count(), getpid());
   if (!output.empty()) call.output = real_path(fs::absolute(output)).string();
   // Kept apart, because a build may move or delete its objects.
-  if (const std::string code = call.compile.error.empty() ? gpu_code_in(output) : ""; !code.empty())
-    write_file(stem.string() + ".code", code);
+  if (const std::string code = call.compile.error.empty() ? gpu_code_in(output) : ""; !code.empty()) {
+    call.gpu_code_file = stem.string() + ".code";
+    write_file(call.gpu_code_file, code);
+  }
   write_file(stem.string() + ".call", as_json(call));
 }
 

@@ -16,6 +16,7 @@ struct ShimToolkit {
   Path folder;
   Toolchain toolchain;
   Strings flags;  // the benchmark's, added to every compile
+  ShimSession session{};
   // Whether the variant's own compiler takes the host code too; else its host compiler does.
   bool host_is_compared = false;
   // While a build system tries the compilers out, calls go straight to the toolkit's nvcc and nothing is
@@ -42,6 +43,10 @@ std::string redirected(const std::string& argument, const Path& shim);
 // A compiler's arguments, with the shim toolkit's headers and runtime ahead of any other toolkit's that they
 // name. That toolkit's folders stay, because they may hold other packages too.
 Strings with_own_toolkit(const Strings& arguments, const Path& shim);
+
+// Makes __FILE__ lead from where the program runs to the copy, wherever that is. Without these options, a
+// compile that names the copy by its full path would serve no other copy.
+Strings prefix_maps(const ShimToolkit& shim, const Strings& arguments);
 
 void record_call(const ShimToolkit& shim, RecordedCall call, const Path& output);
 // In the order in which they ended.

@@ -140,7 +140,8 @@ bool holds_gpu_code(const Path& file) {
 }
 
 bool is_build_file(const Path& file) {
-  static const Pattern name(R"((?i)makefile|^make|\.(mk|mak|make|cmake|config|inc|sh)$|^CMakeLists)");
+  static const Pattern name(
+      R"((?i)makefile|^make|\.(mk|mak|make|cmake|config|inc|sh|ninja)$|^CMakeLists|^meson[._]|^setup\.py$|^pyproject\.toml$)");
   return name.found_in(file.filename().string());
 }
 
@@ -168,11 +169,12 @@ std::vector<Path> project_files(const Path& folder) {
 
 ProjectTree survey_project(const Benchmark& benchmark) {
   const Path folder = real_path(source_folder(benchmark));
-  const Path project = real_path(fs::absolute(benchmark.make + benchmark.cmake, folder));
+  const Path project = real_path(fs::absolute(benchmark.project_folder(), folder));
   // A fetched suite has nothing to do with what lies around its checkout.
   Survey survey(project, benchmark.git.empty() ? Path("/") : folder);
   for (const std::string& word : benchmark.args) {
-    if (word.starts_with("../") && benchmark.cmake.empty()) survey.follow(project, word);
+    if (word.starts_with("../") && benchmark.cmake.empty() && benchmark.meson.empty())
+      survey.follow(project, word);
   }
   survey.finish();
 
@@ -182,7 +184,7 @@ ProjectTree survey_project(const Benchmark& benchmark) {
   for (const Path& part : survey.parts()) tree.parts.push_back(part.lexically_relative(tree.root));
   for (const std::string& input : benchmark.inputs) {
     if (is_within(folder / input, tree.root))
-      tree.inputs.push_back((folder / input).lexically_relative(tree.root));
+      tree.inputs.emplace((folder / input).lexically_relative(tree.root), input_path(benchmark, input));
   }
   for (const Path& file : survey.files()) {
     tree.sources += is_source(file) && is_within(file, project) ? 1 : 0;

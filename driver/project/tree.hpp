@@ -8,11 +8,11 @@
 namespace cubench {
 
 struct ProjectTree {
-  Path root;                 // the real folder that holds all the parts
-  Path project;              // relative to the root, and never the root itself
-  std::vector<Path> parts;   // likewise
-  std::vector<Path> inputs;  // likewise: the parts that are copied as they are
-  std::vector<Path> files;   // of all the parts, by their full paths
+  Path root;                    // the real folder that holds all the parts
+  Path project;                 // relative to the root, and never the root itself
+  std::vector<Path> parts;      // likewise
+  std::map<Path, Path> inputs;  // likewise: the parts that are copied as they are, each with its original
+  std::vector<Path> files;      // of all the parts, by their full paths
 
   std::vector<Path>
       surroundings;        // the user's folders around the parts, where a build may read but not write
@@ -29,7 +29,7 @@ ProjectTree survey_project(const Benchmark& benchmark);
 // The files below `folder`, without those that no copy takes.
 std::vector<Path> project_files(const Path& folder);
 [[nodiscard]] bool is_header(const Path& file);
-// A Makefile, a CMakeLists.txt, or what they include or run.
+// A Makefile or its kin, or what they include or run.
 [[nodiscard]] bool is_build_file(const Path& file);
 [[nodiscard]] bool is_library(const Path& file);
 [[nodiscard]] bool holds_gpu_code(const Path& file);

@@ -66,6 +66,9 @@ struct Layout {
 // A line for each variant, where sentences for them all would fill the screen.
 Grid summary_grid(const std::vector<Summary>& summaries, const std::string& baseline_name);
 
+// What did not build, by distinct error.
+Grid error_grid(const Table& table, const Layout& layout);
+
 void drop_empty_columns(Grid& grid);
 
 // Empty for a null row.

@@ -13,6 +13,18 @@ constexpr size_t kMinorLines = 16;
 constexpr size_t kChangedLines = 120;
 constexpr size_t kMostCauses = 20;
 
+// The item has nothing to compare, only because builds failed before it. Their errors say all that there is
+// to say.
+bool is_left_out_by_failure(const Item& item, const Table& table) {
+  size_t left_out = 0;
+  for (const Variant& variant : table.variants) {
+    const Row* row = item.lead(variant.name);
+    if (row != nullptr && is_broken(*row)) return false;
+    left_out += row != nullptr && (row->has(Remark::source_failed) || row->has(Remark::not_reached)) ? 1 : 0;
+  }
+  return !table.errors.empty() && left_out > 0 && left_out + 1 >= table.variants.size();
+}
+
 std::vector<bool> choose_shown(const std::vector<Item>& items, const Table& table, const Layout& layout) {
   const size_t lines_each = std::max<size_t>(table.variants.size(), 1);
   const bool fold = layout.fold && items.size() * lines_each > kSmallGrid;
@@ -41,7 +53,7 @@ std::vector<bool> choose_shown(const std::vector<Item>& items, const Table& tabl
   std::vector<bool> shown(items.size());
   for (const size_t i : order) {
     size_t& left = room[ranks[i].interest];
-    shown[i] = !fold || left > 0;
+    shown[i] = (!fold || left > 0) && !(layout.fold && is_left_out_by_failure(items[i], table));
     if (left > 0) --left;
   }
   return shown;

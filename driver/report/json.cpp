@@ -73,7 +73,8 @@ Json encode(const Variant& variant, const Table& table) {
           {"default_flags", defaults_in_use(variant, table)},
           {"cxx_library", or_null(variant.cxx_library)},
           {"cub_version", or_null(variant.cub_version)},
-          {"ptx_target", or_null(variant.ptx_target)}};
+          {"ptx_target", or_null(variant.ptx_target)},
+          {"rev", or_null(variant.spec.rev)}};
 }
 
 Json encode(const Counts& counts) {
@@ -94,6 +95,9 @@ Json encode(const Summary& summary) {
           {"verdicts", encode(summary.verdicts)},
           {"compile_time", or_null(summary.compile_time)},
           {"compile_ratio", or_null(summary.compile_ratio)},
+          {"compile_low", or_null(summary.compile_low)},
+          {"compile_high", or_null(summary.compile_high)},
+          {"compile_verdict", or_null(name_of(summary.compile_verdict))},
           {"compile_spread", or_null(summary.compile_spread)},
           {"kernels", encode(summary.kernels)}};
 }
@@ -103,6 +107,15 @@ Json encode(const SourceFlags& source) {
           {"item", source.source},
           {"variant", source.variant},
           {"flags", source.flags}};
+}
+
+Json encode(const BuildError& error) {
+  const Diagnostic& diagnostic = error.diagnostic;
+  return {{"variant", error.variant},           {"message", diagnostic.message},
+          {"sources", error.sources},           {"count", diagnostic.count},
+          {"benchmark", error.benchmark},       {"place", or_null(diagnostic.place)},
+          {"cause", or_null(diagnostic.cause)}, {"fix", or_null(diagnostic.fix)},
+          {"log", or_null(error.log)}};
 }
 
 Json encode(const Gate& gate) {
@@ -170,6 +183,7 @@ void write_json(std::ostream& out, const Report& report) {
                       {"machines", encode_all(table.machines)},
                       {"summaries", encode_all(report.summaries)},
                       {"gates", encode_all(table.gates)},
+                      {"errors", encode_all(table.errors)},
                       {"warnings", table.warnings},
                       {"notes", all_notes(table)},
                       {"unchecked", table.unchecked},

@@ -172,9 +172,13 @@ Strings methods_of(const Table& table) {
   if (std::ranges::any_of(table.rows, [](const Row& row) { return row.metric == "ceiling_share"; }))
     methods.emplace_back("The ceiling is the best such rate that was measured on this GPU.");
   if (!compiles.empty()) {
-    methods.push_back(formatted("Compile times are medians of {}{}{}; ± is half their range.", compiles,
+    methods.push_back(formatted("Compile times are medians of {}{}{}; ± is half their range.{}", compiles,
                                 table.archs.empty() ? "" : " for " + join(table.archs, ", "),
-                                table.build_cpu.empty() ? "" : " on " + table.build_cpu));
+                                table.build_cpu.empty() ? "" : " on " + table.build_cpu,
+                                table.variants.size() > 1
+                                    ? formatted(" Their intervals all hold at once with {:.0f}% confidence.",
+                                                100 * (1 - kCompileRisk))
+                                    : ""));
   }
   if (table.variants.size() > 1) {
     methods.push_back(

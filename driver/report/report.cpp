@@ -29,6 +29,7 @@ Document document_of(const Report& report, const Layout& layout, const Style& st
   Document document;
   document.title = table.title;
   document.grids = grids_of(table, layout);
+  if (!table.errors.empty()) document.grids.insert(document.grids.begin(), error_grid(table, layout));
   const bool many = table.variants.size() > kMostSentences;
   if (many) {
     document.headlines.push_back(formatted("{} against {}{}{}", counted(table.variants.size() - 1, "variant"),
@@ -40,6 +41,7 @@ Document document_of(const Report& report, const Layout& layout, const Style& st
     if (!summary.text.empty() && (!many || summary.variant == table.baseline))
       document.headlines.push_back(summary.text);
   }
+  append(document.headlines, first_few(table.kernel_changes, style));
   document.unmeasured = table.how_to_measure;
   document.notes = first_few(table.notes, style);
   document.warnings = first_few(table.warnings, style);
@@ -74,7 +76,8 @@ Strings reasons_of(const Gate& gate, const Style& style) {
 }
 
 Strings all_notes(const Table& table) {
-  Strings notes = table.notes;
+  Strings notes = table.kernel_changes;
+  append(notes, table.notes);
   if (!table.how_to_measure.empty()) notes.push_back(table.how_to_measure);
   append(notes, benchmark_flag_notes(table));
   return notes;

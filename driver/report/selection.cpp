@@ -90,6 +90,10 @@ size_t narrow(const Selection& selection, Table& table) {
     hidden += !kept && is_broken(row) ? 1 : 0;
     return !kept;
   });
+  const auto failed_to_build = [](const Row& row) {
+    return row.section() == Section::compile && is_broken(row);
+  };
+  if (std::ranges::none_of(table.rows, failed_to_build)) table.errors.clear();
   if (hidden > 0)
     table.warnings.push_back("Outside this selection: " + counted(hidden, "failed or wrong cell"));
   return hidden;

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include <set>
+#include "analyze/comparison.hpp"
+#include "analyze/compile_rows.hpp"
 #include "base/format.hpp"
 #include "report/items.hpp"
 #include "report/numbers.hpp"
@@ -124,7 +126,9 @@ std::string wall_clause(const Table& table, const Summary& summary) {
   return parts.empty() ? "" : "wall time " + join(parts, ", ");
 }
 
-void sum_compiles(const Common& compiles, size_t variant, size_t baseline, Summary& summary) {
+void sum_compiles(const Common& compiles, size_t variant, size_t baseline, double threshold,
+                  Summary& summary) {
+  std::vector<CompilePair> pairs;
   double mine = 0;
   double base = 0;
   std::optional<double> scatter = 0.0;
@@ -133,14 +137,21 @@ void sum_compiles(const Common& compiles, size_t variant, size_t baseline, Summa
     const Row& other = *rows[baseline];
     mine += *row.value;
     base += *other.value;
+    pairs.emplace_back(&other, &row);
     summary.cached = summary.cached || row.has(Remark::cached) || other.has(Remark::cached);
     if (!row.spread || !other.spread) scatter.reset();
     if (scatter) *scatter += *row.value * (*row.spread + (variant == baseline ? 0 : *other.spread));
   }
   if (mine <= 0 || base <= 0) return;
   summary.compile_time = mine;
-  if (variant != baseline) summary.compile_ratio = mine / base;
   if (scatter) summary.compile_spread = *scatter / base;
+  if (variant == baseline) return;
+  const Estimate total = total_compile_time(pairs, compiles[0].size());
+  summary.compile_ratio = total.ratio;
+  summary.compile_verdict = verdict_of(total.interval, threshold);
+  if (total.interval)
+    std::tie(summary.compile_low, summary.compile_high) =
+        std::pair(total.interval->low, total.interval->high);
 }
 
 void count_verdicts(const Table& table, Summary& summary) {
@@ -193,6 +204,11 @@ std::string runtime_clause(const Summary& summary) {
 
 std::string compile_clause(const Summary& summary) {
   if (!summary.compile_time) return "";
+  if (summary.compile_low) {
+    return formatted("compile time {}, {}{}",
+                     change_text(*summary.compile_ratio, summary.compile_low, summary.compile_high),
+                     name_of(summary.compile_verdict), summary.cached ? " (from the cache)" : "");
+  }
   Strings remarks{summary.compile_spread ? "spread " + spread_text(*summary.compile_spread) : "timed once"};
   if (summary.cached) remarks.emplace_back("from the cache");
   const std::string figure = summary.compile_ratio ? change_text(*summary.compile_ratio, {}, {})
@@ -260,7 +276,7 @@ std::vector<Summary> summarize(const Table& table, const std::string& answers) {
     summary.ratio = geometric_mean(totals, variant, baseline, &Row::ratio);
     summary.low = geometric_mean(totals, variant, baseline, &Row::low);
     summary.high = geometric_mean(totals, variant, baseline, &Row::high);
-    sum_compiles(compiles, variant, baseline, summary);
+    sum_compiles(compiles, variant, baseline, table.threshold, summary);
     count_verdicts(table, summary);
     summary.text = sentence(table, summary, answers);
   }

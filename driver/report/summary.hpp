@@ -17,9 +17,9 @@ struct Summary {
   std::optional<double> ratio, low, high;
   Counts verdicts;  // of all cases but the secondary ones
 
-  // CPU time, summed over the sources and links that every variant compiled. It is an estimate, not a
-  // verdict.
-  std::optional<double> compile_time, compile_ratio, compile_spread;
+  // CPU time, summed over the sources and links that every variant compiled.
+  std::optional<double> compile_time, compile_ratio, compile_low, compile_high, compile_spread;
+  Verdict compile_verdict = Verdict::none;
   bool cached = false;
   size_t failed_compiles = 0;
 

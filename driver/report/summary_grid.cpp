@@ -18,8 +18,11 @@ Grid summary_grid(const std::vector<Summary>& summaries, const std::string& base
     Line line{summary.variant, {{summary.ratio && !summary.low ? "≈" + change : change, summary.ratio}}};
     for (const Verdict verdict : kCounted)
       line.cells.push_back(count_cell(summary.verdicts[verdict], verdict));
-    line.cells.push_back({summary.compile_ratio ? "≈" + change_text(*summary.compile_ratio, {}, {}) : "",
-                          summary.compile_ratio});
+    const std::string compile =
+        summary.compile_ratio ? change_text(*summary.compile_ratio, summary.compile_low, summary.compile_high)
+                              : "";
+    line.cells.push_back(
+        {compile.empty() || summary.compile_low ? compile : "≈" + compile, summary.compile_ratio});
     line.cells.push_back(count_cell(summary.kernels[different], none));
     if (summary.failed_compiles > 0) line.note = counted(summary.failed_compiles, "build step") + " failed";
     if (summary.variant != baseline_name) grid.blocks.push_back({"", {line}, true});
@@ -33,7 +36,7 @@ Grid summary_grid(const std::vector<Summary>& summaries, const std::string& base
     if (column.metric == "code") meanings.emplace_back("kernels: those with different code");
     if (column.metric != "cpu_time") continue;
     const bool cached = std::ranges::any_of(summaries, &Summary::cached);
-    meanings.push_back(formatted("compile: an estimate of CPU time{}", cached ? ", from the cache" : ""));
+    meanings.push_back(formatted("compile: the total CPU time{}", cached ? ", from the cache" : ""));
   }
   if (!meanings.empty()) grid.remarks.push_back(join(meanings, "; "));
   return grid;

@@ -34,6 +34,12 @@ std::string_view remark_text(Remark remark) {
       return "not timed side by side in enough rounds";
     case Remark::not_reached:
       return "this variant's build did not get to it";
+    case Remark::same_compile:
+      return "compiled once: both revisions have the same inputs";
+    case Remark::unchanged_kernel:
+      return "not timed further: its code and its launches are unchanged";
+    case Remark::unchanged_program:
+      return "not run: both revisions build the same program";
     case Remark::kernel_removed:
       return "this variant has no such kernel";
     case Remark::kernel_added:

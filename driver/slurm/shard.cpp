@@ -72,7 +72,7 @@ void build_shard(const Job& job, const JobTask& task, const std::string& owner) 
   const Run run =
       build_benchmarks(planned, job.run_folder(), {jobs, job.order.compile_rounds, !job.order.no_cache});
 
-  BuiltShard built{cpu_model(), jobs, run.plan.notes, {}};
+  BuiltShard built{cpu_model(), jobs, run.plan.notes, {}, {}};
   bool has_failure = false;
   for (const size_t benchmark : task.benchmarks()) {
     for (size_t variant = 0; variant < run.plan.variants.size(); ++variant) {
@@ -80,6 +80,10 @@ void build_shard(const Job& job, const JobTask& task, const std::string& owner) 
         has_failure = has_failure || !compile.error.empty();
     }
   }
+  const auto planned_count = std::ssize(planned.plan.benchmarks);
+  built.programs.assign(run.plan.benchmarks.begin() + planned_count, run.plan.benchmarks.end());
+  built.builds.insert(built.builds.end(),
+                      run.builds.begin() + (planned_count * std::ssize(run.plan.variants)), run.builds.end());
   confirm_result(task, owner, has_failure);
   write_file(task.builds_file(), as_json(built));
 }

@@ -16,9 +16,14 @@ Run merged_builds(const Plan& plan, const Path& folder, const std::vector<JobTas
   Strings processors;
   for (const JobTask& task : tasks) {
     auto built = parse_json<BuiltShard>(read_file(task.builds_file()), task.builds_file().string());
+    std::vector<size_t> positions = task.benchmarks();
+    for (const Benchmark& program : built.programs) {
+      positions.push_back(run.plan.benchmarks.size());
+      run.plan.benchmarks.push_back(program);
+    }
+    run.builds.resize(run.plan.benchmarks.size() * variants);
     for (size_t i = 0; i < built.builds.size(); ++i)
-      run.builds.at((task.benchmarks().at(i / variants) * variants) + (i % variants)) =
-          std::move(built.builds[i]);
+      run.builds.at((positions.at(i / variants) * variants) + (i % variants)) = std::move(built.builds[i]);
     for (const std::string& note : built.notes) append_new(run.plan.notes, note);
     append_new(processors, built.cpu);
     run.plan.build_jobs = std::max(run.plan.build_jobs, built.jobs);

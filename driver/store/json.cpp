@@ -20,13 +20,15 @@ using Json = nlohmann::ordered_json;
   }
 
 CUBENCH_STORED(VariantSpec, name, toolchain, flags, host_compiler, ptxas, ptx_filter, env, pass_env,
-               raw_defaults)
+               raw_defaults, rev)
+CUBENCH_STORED(Checkout, top, original, commit)
 CUBENCH_STORED(Variant, name, compiler, version, toolkit, ptxas_version, host_compiler, cxx_library,
                cub_version, ptx_target, flags, defaults, notes, spec)
 CUBENCH_STORED(Benchmark, name, description, folder, built_in, in_default_suite, sources, optional_sources,
                flags, make, cmake, build_args, git, rev, run, args, launcher, inputs, stdin_file, env,
                pass_env, gpu, multi_gpu, trace, timeout, build_timeout, memory_limit, time, time_unit, pass,
-               fail, compare, compare_file, tolerance, may_differ)
+               fail, compare, compare_file, tolerance, may_differ, source_patterns, compile_commands, meson,
+               ninja, build, build_in, build_file, revisions, working_folder, part_of)
 CUBENCH_STORED(Settings, threshold, budget, seed, filters, full, method, baseline, file_rules, fail_on)
 CUBENCH_STORED(Plan, format, cubench_version, created, build_cpu, build_jobs, archs, variants, benchmarks,
                settings, notes)
@@ -41,19 +43,20 @@ CUBENCH_STORED(DeviceFunction, name, arch, module, stack, spill_stores, spill_lo
 CUBENCH_STORED(DeviceVariable, name, arch, module, value_hash, points_to)
 CUBENCH_STORED(LinkRecord, name, arch, registers, stack, shared)
 CUBENCH_STORED(ObjectCode, kernels, functions, variables, link_records)
-CUBENCH_STORED(CompileSample, cpu, wall, peak_memory, phases)
+CUBENCH_STORED(CompileSample, cpu, wall, peak_memory, phases, phase_memory)
+CUBENCH_STORED(Diagnostic, message, place, count, cause, fix)
 CUBENCH_STORED(Compile, source, error, cached, batch, samples, size, code, kernels, flags, used_flags,
-               ignored_flags)
+               ignored_flags, diagnostics, used_dialect, identity)
 CUBENCH_STORED(Library, name, file, hash)
-CUBENCH_STORED(Build, benchmark, variant, error, compiles, notes, commit, kind, folder, program, program_hash,
-               cannot_run, companions, executables, copies, shares_data, work_hash, cases, full_cases,
-               one_stream, loadable_hash, libraries, library_folders)
+CUBENCH_STORED(Build, benchmark, variant, error, compiles, notes, log, commit, kind, folder, program,
+               program_hash, cannot_run, companions, executables, copies, shares_data, work_hash, cases,
+               full_cases, one_stream, loadable_hash, libraries, library_folders)
 CUBENCH_STORED(DifferingValue, index, baseline, variant)
 CUBENCH_STORED(OutputCheck, agreement, flaw, launches, changed_memory, argument, variable, copy, element,
                is_guess, largest_error, differing_share, first_values)
 CUBENCH_STORED(CaseResult, name, status, message, timer, time, resolution, noise, launches, streams, link,
                bytes, flops, bus_bytes, kernels, secondary, filtered_out, replayed, same_code, obstacle,
-               output)
+               output, unchanged)
 CUBENCH_STORED(GpuState, sm_clock, memory_clock, throttle_reasons, other_processes, other_memory)
 CUBENCH_STORED(OutputDifference, baseline, variant)
 CUBENCH_STORED(Trial, benchmark, variant, round, machine, wall, results, unchecked, differences, libraries,
@@ -61,15 +64,18 @@ CUBENCH_STORED(Trial, benchmark, variant, round, machine, wall, results, uncheck
 CUBENCH_STORED(Machine, id, date, host, cpu, gpu, gpu_uuid, arch, driver, driver_cuda, gpus, topology,
                environment, ceilings)
 CUBENCH_STORED(JobOrder, stage, token, shards, sbatch, gpus, budget, jobs, compile_rounds, no_cache)
-CUBENCH_STORED(BuiltShard, cpu, jobs, notes, builds)
+CUBENCH_STORED(BuiltShard, cpu, jobs, notes, builds, programs)
 CUBENCH_STORED(TrialLine, machine, trial)
 CUBENCH_STORED(CacheEntry, compile, inputs, search_folders, inputs_hash, output_hash)
 CUBENCH_STORED(Toolkit, nvcc, version, root, ptxas, include_folder, library_folders, profile, parts, archs,
                newest_gcc, identity)
 CUBENCH_STORED(Tool, path, name, version, gcc_folder, runtime_folder, sysroot, target, parts, identity)
 CUBENCH_STORED(Probe, error, cxx_library, cub_version, ieee_sqrt)
-CUBENCH_STORED(RecordedCall, compile, modules, output, is_cuda)
+
 CUBENCH_STORED(Toolchain, compiler, toolkit, ptxas, host, probe, spec, archs, ptx_target)
+CUBENCH_STORED(ShimSession, batch, use_cache, rounds, copy, top, project, run_folder, lockstep, variant, jobs)
+CUBENCH_STORED(Recipe, kind, toolchain, commands, folder, output, cache_entry)
+CUBENCH_STORED(RecordedCall, compile, recipe, output, gpu_code_file, is_cuda)
 
 template <class T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
@@ -182,5 +188,6 @@ CUBENCH_DOCUMENT(Tool)
 CUBENCH_DOCUMENT(Probe)
 CUBENCH_DOCUMENT(RecordedCall)
 CUBENCH_DOCUMENT(Toolchain)
+CUBENCH_DOCUMENT(ShimSession)
 
 }  // namespace cubench

@@ -19,6 +19,8 @@ constexpr const char* kLoadableFile = "program.so";
 
 // The library that leads a script's paths to its variant's copy of the project.
 constexpr const char* kRedirectFile = "lib/redirect/libcubench_redirect.so";
+// The header with which sources were compiled that are written in nvcc's dialect.
+constexpr const char* kDialectFile = "nvcc_dialect.h";
 // Large files, kept once however many variants link to them.
 constexpr const char* kSharedDataFolder = "data";
 

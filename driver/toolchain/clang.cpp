@@ -104,6 +104,7 @@ class ClangFamily : public Family {
 
   [[nodiscard]] bool translates_flags() const override { return true; }
   void adapt(Flags& flags) const override { clang_flags::adapt(flags); }
+  void to_nvcc(Flags& flags) const override { clang_flags::to_nvcc(flags); }
   [[nodiscard]] Strings caveats(const Toolchain& toolchain, const Flags& flags) const override {
     return clang_flags::caveats(toolchain, flags);
   }
@@ -151,23 +152,24 @@ class ClangFamily : public Family {
   void instrument(const Toolchain& /*toolchain*/, const Path& scratch, Command& command) const override {
     command.environment["CC_PRINT_HEADERS"] = "1";
     command.environment["CC_PRINT_HEADERS_FILE"] = (scratch / "headers").string();
+    command.words.emplace_back("-ferror-limit=200");  // for the report's list of errors
     if (has(command.words, "cuda"))
       command.words.push_back("--ptxas-path=" + (scratch / "bin/ptxas").string());
     command.words.push_back("-fproc-stat-report=" + (scratch / "times").string());
   }
 
   // Rows are "tool","output",CPU µs,user µs,peak kB. The host side comes last, after every device side.
-  [[nodiscard]] std::map<std::string, Seconds> phases(std::string_view times,
-                                                      const CompileSample& /*whole*/) const override {
-    std::map<std::string, Seconds> totals;
-    const Strings lines = split(times, '\n');
+  [[nodiscard]] CompileSample phases(const Path& scratch) const override {
+    CompileSample sample;
+    const Strings lines = split(read_if_present(scratch / "times").value_or(""), '\n');
     for (const std::string& line : lines) {
       const Strings fields = split_fields(line, ',');
       if (fields.size() < 5 || contains(fields[0], "ptxas") || contains(fields[0], "fatbinary")) continue;
-      totals[&line == &lines.back() ? "host" : "front_end"] +=
-          Seconds(to_number(fields[fields.size() - 3]).value_or(0) * 1e-6);
+      sample.add(one_phase(&line == &lines.back() ? "host" : "front_end",
+                           Seconds(to_number(fields[fields.size() - 3]).value_or(0) * 1e-6),
+                           to_number(fields.back()).value_or(0) * 1024));
     }
-    return totals;
+    return sample;
   }
 
   [[nodiscard]] std::vector<Strings> link(const Toolchain& toolchain, const Flags& flags,
@@ -176,7 +178,7 @@ class ClangFamily : public Family {
     Strings words = driver(toolchain, Language::cxx);
     words.emplace_back("-Wno-unused-command-line-argument");
     if (needs_device_link(flags)) {
-      const std::string linked = output.string() + ".device.o";
+      const std::string linked = output.string() + kDeviceLinkEnding;
       Strings& device = commands.emplace_back(nvcc_command(toolchain, flags));
       for (const Flag& flag : flags) {
         const bool wanted = flag.is_file() || flag.is("--library") || flag.is("--library-path") ||

@@ -17,8 +17,19 @@ int major_version(const Toolchain& toolchain) {
 
 // nvcc's host compiler also preprocesses the device code, and clang refuses some options behind -Xarch_host.
 bool applies_to_both_sides(const std::string& option) {
-  const Strings starts{
-      "-D", "-U", "-I", "-i", "-W", "-std=", "-pthread", "-pipe", "-fopenmp", "-fPI", "-fpi", "-w"};
+  const Strings starts{"-D",
+                       "-U",
+                       "-I",
+                       "-i",
+                       "-W",
+                       "-std=",
+                       "-pthread",
+                       "-pipe",
+                       "-fopenmp",
+                       "-fPI",
+                       "-fpi",
+                       "-w",
+                       "-fmacro-prefix-map"};
   return !option.starts_with('-') || std::any_of(starts.begin(), starts.end(), [&](const std::string& start) {
     return option.starts_with(start);
   });
@@ -116,6 +127,20 @@ void adapt(Flags& flags) {
   for (Flag& flag : flags) {
     if (flag.is("--device-debug")) flag = flag_for("-lineinfo", "", flag.origin);
   }
+}
+
+// What says how to read the source stays. The rest is clang's own, and the variants' to choose.
+void to_nvcc(Flags& flags) {
+  static const Strings kept{"--define-macro",   "--undefine-macro",  "--include-path",
+                            "--system-include", "--pre-include",     "--std",
+                            "--optimize",       "--gpu-architecture"};
+  const bool is_separable = value_of(flags, "-fgpu-rdc").has_value();
+  std::erase_if(flags, [](const Flag& flag) { return flag.rule == nullptr || !has(kept, flag.rule->key); });
+  for (Flag& flag : flags) flag.value = flag.is("--std") ? replace_all(flag.value, "gnu", "c") : flag.value;
+  // clang takes these without being asked.
+  for (const char* name : {"--extended-lambda", "--expt-relaxed-constexpr"})
+    flags.push_back(flag_for(name, "", Origin::benchmark));
+  if (is_separable) flags.push_back(flag_for("-rdc", "true", Origin::benchmark));
 }
 
 Strings translated(const Toolchain& toolchain, const Flag& flag) {

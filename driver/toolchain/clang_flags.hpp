@@ -9,6 +9,7 @@ namespace clang_flags {
 
 // As in Family.
 void adapt(Flags& flags);
+void to_nvcc(Flags& flags);
 Strings caveats(const Toolchain& toolchain, const Flags& flags);
 FlagComplaints complaints(const Toolchain& toolchain, const std::string& printed, const Flags& flags,
                           Language language);

@@ -53,6 +53,10 @@ std::string Family::why_not_runnable(const Variant& variant, const std::string& 
       short_version(variant.toolkit, 2), driver_cuda);
 }
 
+CompileSample one_phase(const std::string& phase, Seconds cpu, double peak_memory) {
+  return {.phases = {{phase, cpu}}, .phase_memory = {{phase, peak_memory}}};
+}
+
 Flags effective_flags(const Toolchain& toolchain, const Flags& benchmark) {
   Flags flags;
   if (!toolchain.spec.raw_defaults)

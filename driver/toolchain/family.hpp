@@ -19,7 +19,7 @@ struct CompileRequest {
   Flags flags;  // from effective_flags
   Path folder;  // to run in
   Path object{};
-  bool list_inputs = true;
+
   bool with_dialect = false;  // the family's dialect_header is included first
 };
 
@@ -65,6 +65,8 @@ class Family {
   [[nodiscard]] virtual bool translates_flags() const { return false; }
   // Makes flags that are written for nvcc mean what they mean there.
   virtual void adapt(Flags& flags) const = 0;
+  // The other way: makes the flags of one of its own commands such as nvcc takes.
+  virtual void to_nvcc(Flags& /*flags*/) const {}
   // Where `flags` are not like for like with the other compilers. One that it cannot take is bad input.
   [[nodiscard]] virtual Strings caveats(const Toolchain& toolchain, const Flags& flags) const = 0;
   [[nodiscard]] virtual FlagComplaints complaints(const Toolchain& /*toolchain*/,
@@ -80,11 +82,10 @@ class Family {
 
   // As a user would type it.
   [[nodiscard]] virtual Strings compile(const Toolchain& toolchain, const CompileRequest& request) const = 0;
-  // Makes the command leave its modules, and its phases in scratch/times.
+  // Makes the command leave its modules in `scratch`, and what `phases` reads.
   virtual void instrument(const Toolchain& toolchain, const Path& scratch, Command& command) const = 0;
-  // The CPU time of front_end and host, from the text of scratch/times and the whole compile's times.
-  [[nodiscard]] virtual std::map<std::string, Seconds> phases(std::string_view times,
-                                                              const CompileSample& whole) const = 0;
+  // The CPU time and the peak memory of front_end and host, after the instrumented command.
+  [[nodiscard]] virtual CompileSample phases(const Path& scratch) const = 0;
   // What the instrumented command left. Usually that is what went through scratch/bin/ptxas.
   [[nodiscard]] virtual std::vector<Module> modules(const Toolchain& toolchain, const Path& scratch) const;
   // The commands that link `flags`, which hold the objects, into `output`. They may leave files beside it.
@@ -123,6 +124,12 @@ const Family* family_named(const std::string& name);
 const Family& family_of(const Toolchain& toolchain);
 // Null for a variant that stands for a result file.
 const Family* family_of(const Variant& variant);
+
+// A link may leave its device code beside its output, under the output's name with this.
+constexpr const char* kDeviceLinkEnding = ".device.o";
+
+// A sample that holds only this.
+CompileSample one_phase(const std::string& phase, Seconds cpu, double peak_memory);
 
 // The defaults, the benchmark's flags and the variant's, in that order of strength. A benchmark's choice of
 // host compiler and outputs is left out, and of its architectures all but a suffix: the run decides those.

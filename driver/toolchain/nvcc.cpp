@@ -1,6 +1,7 @@
 #include "toolchain/nvcc.hpp"
 
 #include "base/format.hpp"
+#include "base/meter.hpp"
 #include "base/pattern.hpp"
 #include "toolchain/architectures.hpp"
 
@@ -63,29 +64,30 @@ void NvccFamily::instrument(const Toolchain& toolchain, const Path& scratch, Com
       environment[name] += ":" + variable("LD_LIBRARY_PATH");
     }
   }
-  environment["PATH"] = (scratch / "bin").string() + ":" + environment["PATH"] + ":" + inherited;
-  append(command.words, {"--dont-use-profile", "-ldir", environment["NVVMIR_LIBRARY_DIR"], "--time",
-                         (scratch / "times").string()});
+  environment["PATH"] += ":" + inherited;
+  // nvcc's own --time gives wall times, which grow with the machine's load. So each step is metered.
+  const auto meter = [&](const char* name, const std::string& folders) {
+    const std::optional<Path> tool = find_program(name, folders);
+    return tool ? metered_step(*tool, scratch).parent_path().string() : folders;
+  };
+  environment["CICC_PATH"] = meter("cicc", environment["CICC_PATH"] + ":" + environment["PATH"]);
+  environment["PATH"] =
+      join({(scratch / "bin").string(), meter("cudafe++", environment["PATH"]), environment["PATH"]}, ":");
+  std::ranges::replace(command.words, toolchain.host.path,
+                       metered_step(toolchain.host.path, scratch).string());
+  append(command.words, {"--dont-use-profile", "-ldir", environment["NVVMIR_LIBRARY_DIR"]});
 }
 
-// Rows are "source , phase , inputs , output , arch , tool , time , unit". Names may hold commas.
-// They give wall time, which is scaled to CPU time as the whole compile is.
-std::map<std::string, Seconds> NvccFamily::phases(std::string_view times, const CompileSample& whole) const {
-  std::map<std::string, Seconds> totals;
-  for (const std::string& line : split(times, '\n')) {
-    const Strings fields = split_fields(line, ',');
-    if (fields.size() < 8) continue;
-    const Seconds time = to_number(trim(fields[fields.size() - 2])).value_or(0) *
-                         time_unit(fields.back()).value_or(Seconds(0)) * (whole.cpu / whole.wall);
-    const bool for_device = !trim(fields[fields.size() - 4]).empty();
-    if (contains(line, ", cicc ,") || (for_device && contains(line, " (preprocessing"))) {
-      totals["front_end"] += time;
-    } else if (contains(line, ", cudafe++ ,") || contains(line, " (preprocessing") ||
-               contains(line, " (compiling)")) {
-      totals["host"] += time;
-    }
+// The host compiler also preprocesses the device code.
+CompileSample NvccFamily::phases(const Path& scratch) const {
+  CompileSample sample;
+  for (const MeteredStep& step : metered_steps(scratch)) {
+    const auto names_gpu = [](const std::string& word) { return word.starts_with("-D__CUDA_ARCH__="); };
+    const bool is_for_device =
+        step.tool == "cicc" || (has(step.arguments, "-E") && std::ranges::any_of(step.arguments, names_gpu));
+    sample.add(one_phase(is_for_device ? "front_end" : "host", step.cpu, step.peak_memory));
   }
-  return totals;
+  return sample;
 }
 
 std::vector<Strings> NvccFamily::link(const Toolchain& toolchain, const Flags& flags,

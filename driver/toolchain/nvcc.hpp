@@ -19,8 +19,7 @@ class NvccFamily : public Family {
 
   [[nodiscard]] Strings compile(const Toolchain& toolchain, const CompileRequest& request) const override;
   void instrument(const Toolchain& toolchain, const Path& scratch, Command& command) const override;
-  [[nodiscard]] std::map<std::string, Seconds> phases(std::string_view times,
-                                                      const CompileSample& whole) const override;
+  [[nodiscard]] CompileSample phases(const Path& scratch) const override;
   [[nodiscard]] std::vector<Strings> link(const Toolchain& toolchain, const Flags& flags,
                                           const Path& output) const override;
 };

@@ -56,7 +56,7 @@ int stand_in_for_ptxas(Strings arguments) {
   }
   write_file(module.file(".log"), finished.output + finished.errors);
   copy_whole(output, module.file(".cubin"));
-  write_file(module.file(".time"), formatted("{}", finished.cpu.count()));
+  write_file(module.file(".time"), formatted("{} {}", finished.cpu.count(), finished.peak_memory));
   return 0;
 }
 

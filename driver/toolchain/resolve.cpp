@@ -187,6 +187,18 @@ Toolchain resolve(const VariantSpec& spec, const Inventory& inventory, const std
   return *first;
 }
 
+// Where variants differ only in their revision, that is all their name.
+std::string with_revision(const std::string& name, const VariantSpec& spec,
+                          const std::vector<VariantSpec>& all) {
+  if (std::ranges::all_of(all, &std::string::empty, &VariantSpec::rev)) return name;
+  const std::string revision = revision_name(spec.rev);
+  const auto is_alike = [&](VariantSpec other) {
+    other.rev = spec.rev;
+    return other == spec;
+  };
+  return std::ranges::all_of(all, is_alike) ? revision : name + "@" + revision;
+}
+
 void name_uniquely(std::vector<Toolchain>& toolchains, const std::vector<VariantSpec>& given) {
   Strings names;
   for (size_t i = 0; i < toolchains.size(); ++i) {
@@ -196,6 +208,7 @@ void name_uniquely(std::vector<Toolchain>& toolchains, const std::vector<Variant
       const bool pinned = !split_toolchain(given[i].toolchain).second.empty();
       name = toolchain_name(toolchain.compiler, pinned ? &toolchain.toolkit : nullptr);
       if (!given[i].flags.empty()) name += " " + join(given[i].flags, " ");
+      name = with_revision(name, given[i], given);
     }
     toolchain.spec.name = name;
     for (int copy = 2; has(names, toolchain.spec.name); ++copy)

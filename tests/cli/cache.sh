@@ -54,5 +54,5 @@ build_once k.cu "${variants[@]}" >other &
 shared_is 32 false,false --no-cache
 wait $!
 mv other stdout && json '[.rows[] | select(.metric == "shared") | .value] == [32, 32]'
-grep -lF "$work/k.cu" "$CUBENCH_CACHE"/builds/*.json | while read -r entry; do echo junk >"${entry%.json}.out"; done
+grep -lF "$work/k.cu" "$CUBENCH_CACHE"/builds/*/*.json | while read -r entry; do echo junk >"${entry%.json}.out"; done
 shared_is 32 false,false

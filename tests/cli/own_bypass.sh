@@ -37,10 +37,3 @@ fails stale "did not make ./main again"
 fails missing "the build made no ./mian; it made: ./main"
 fails broken "bad.c:1:18: error: 'nonsense' undeclared"
 json '[.rows[] | select(.benchmark == "vendored") | .verdict] | length > 0 and all(. != "failed")'
-
-# Several programs can be built; only measuring needs to know which to run.
-scenario several
-project several 'cc main.c -o one && cc -g main.c -o two' 'gpu = false'
-exits 0 build_once -t nvcc -o run
-exits 1 cubench measure run --format json
-fails several "choose one with \`run\` in a TOML file: ./one, ./two"

@@ -57,6 +57,16 @@ fell_back "write other results"
 edit='.benchmarks[0].may_differ = true' measure_with wrong 0
 fell_back "write other results"
 
+# At another revision, a kernel with the same code and launches is not timed again.
+other_revision='.variants[1].spec = .variants[0].spec + {name: "b", rev: "topic"}'
+edit=$other_revision measure_with as_fast 0 --fail-on 'time>1%' --fail-on 'output>identical'
+processes "b ,a ,"
+kernel time '.verdict == "same" and (.note | contains("unchanged"))'
+edit=$other_revision measure_with other_shape 0
+fell_back "launch it differently"
+edit=$other_revision measure_with none 0 # its data has made it slower
+fell_back ""
+
 measure_with waits 0
 fell_back "the GPU waits"
 [[ $(grep -c held log) == 1 ]] || fail "replay was tried again"

@@ -8,6 +8,7 @@
 #include "answers/differences.hpp"
 #include "answers/program_output.hpp"
 #include "answers/statements.hpp"
+#include "base/diagnosis.hpp"
 #include "base/error.hpp"
 #include "compare/results.hpp"
 #include "config/config.hpp"
@@ -108,10 +109,8 @@ inline const std::vector<Parser>& parsers() {
        [](Text text) { parse_queue(text), parse_cluster(text); }},
       {"=--gres=ssd:1,gpu:2",
        [](Text text) { check_sbatch_option(text), with_one_gpu(without_gpus({text})); }},
-      {"=k.cu , cicc , a , b , sm_90 , nvcc , 1.5 , ms\n\"clang\",\"a\",10,9,8\n",
-       [](Text text) {
-         for (const Family* family : compiler_families()) std::ignore = family->phases(text, {});
-       }},
+      {"=k.cu(3): error: a\nk.cu:1:2: fatal error: b\nundefined reference to `c'\n",
+       [](Text text) { error_lines(text); }},
       {"=#include <a/b.h>\n#if __has_include(\"c.h\")\n", [](Text text) { includes_in(text); }},
       {"=/usr/local/cuda/bin/nvcc -I/src/a x://u:p@h/a?t=1",
        [](Text text) { without_credentials(redirected(text, "/shim")); }},
