@@ -1,6 +1,7 @@
 #include "base/diagnosis.hpp"
 
 #include <csignal>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/pattern.hpp"
@@ -42,7 +43,7 @@ std::optional<std::string> first_match(const Pattern& telling, const Finished& f
 
 std::string first_error(const Finished& finished) {
   static const Pattern names_cause(
-      R"((?i:\b(error|fatal)\b *(#[-\w]+ *)?:)|undefined reference|cannot find|^CMake Error|^\w+Error: )"
+      R"((?i:\b(error|fatal)\b *(#[-\w]+ *)?:)|undefined reference|cannot find|^CMake Error|^cubench: |^\w+Error: )"
       R"(|: (command )?not found$|^g?make\S*: [^*]*: (No such file|Permission denied)|\*\*\*.*Stop\.$)");
   static const Pattern names_rule(R"(\*\*\*)");
   const bool exited = finished.ending == Ending::exited;
@@ -64,10 +65,17 @@ std::vector<ErrorLine> error_lines(std::string_view printed) {
       R"(\A(\S.*?)(?::(\d+)(?::\d+)?|\((\d+)\)): +(?:fatal |catastrophic )?error(?: #[-\w]+)?: (.*))");
   static const Pattern in_tool(
       R"((undefined reference to .*|multiple definition of [^;]*|cannot find -l.*)|\A(?:ptxas|nvlink|nvcc)\b.*?(?:error|fatal) *: (?!Ptx assembly aborted)(.*))");
+  // clang lists the nearest candidate first, and only there says that a call crosses between host and device.
+  static const Pattern wrong_side(R"(: note: candidate .*not viable: (call to __\w+__ function from .*))");
+  bool awaits_note = false;
   std::vector<ErrorLine> errors;
   for (const std::string& line : split(without_colour(printed.substr(0, kSearched)), '\n')) {
     if (const std::optional<Strings> parts = contains(line, "error") ? in_source.find(line) : std::nullopt) {
       errors.push_back({valid_utf8((*parts)[1]) + ":" + (*parts)[2] + (*parts)[3], tidy((*parts)[4])});
+      awaits_note = true;
+    } else if (contains(line, ": note: candidate ")) {
+      const std::string side = std::exchange(awaits_note, false) ? wrong_side.capture(line) : "";
+      if (!side.empty()) errors.back().message += " (" + side + ")";
     } else if (const std::optional<Strings> words = in_tool.find(line)) {
       errors.push_back({"", tidy((*words)[1] + (*words)[2])});
     }

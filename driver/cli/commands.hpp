@@ -14,6 +14,7 @@ void add_history_command(Options parent);
 void add_explain_command(Options parent);
 void add_bisect_command(Options parent);
 void add_toolchains_command(Options parent);
+void add_cache_command(Options parent);
 void add_list_command(Options parent);
 void add_doctor_command(Options parent);
 void add_init_command(Options parent);

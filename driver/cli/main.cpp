@@ -24,6 +24,7 @@ void declare_commands(Options options) {
   add_explain_command(options);
   add_bisect_command(options);
   add_toolchains_command(options);
+  add_cache_command(options);
   add_list_command(options);
   add_doctor_command(options);
   add_init_command(options);

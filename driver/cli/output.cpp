@@ -10,6 +10,7 @@
 #include "analyze/tabulate.hpp"
 #include "base/progress.hpp"
 #include "report/document.hpp"
+#include "store/run_folder.hpp"
 
 namespace cubench {
 namespace {
@@ -75,7 +76,10 @@ Style style_of(const OutputOptions& output) {
 
 Exit print_report(const Run& run, const OutputOptions& output) {
   Table table = tabulate(run);
-  if (output.format == name_of(Format::html)) add_kernel_diffs(run, table);
+  if (output.format == name_of(Format::html)) {
+    add_kernel_diffs(run, table);
+    table.breakdowns = load_breakdowns(run.folder);
+  }
   return print_table(std::move(table), output);
 }
 

@@ -8,6 +8,7 @@
 #include "base/hash.hpp"
 #include "inspect/includes.hpp"
 #include "inspect/module.hpp"
+#include "store/cache_folder.hpp"
 #include "store/json.hpp"
 
 namespace cubench {
@@ -46,6 +47,7 @@ bool has_modules(const ObjectCode& code) {
     if (std::exchange(checked, kernel.module) == kernel.module) continue;
     const bool has_cubin = kernel.is_ptx_only() || is_file(Cache::module_file(kernel.module, ".cubin"));
     if (!has_cubin || !is_file(Cache::module_file(kernel.module, ".ptx"))) return false;
+    for (const char* extension : {".ptx", ".cubin"}) mark_used(Cache::module_file(kernel.module, extension));
   }
   return true;
 }
@@ -134,6 +136,7 @@ std::optional<CacheEntry> Cache::find(const std::string& key, const Path& output
     // The copy is checked, since another run may replace the original at any time.
     copy_whole(entry_file(identity, ".out"), output);
     if (hash_of_file(output) != entry->output_hash) continue;
+    mark_used(entry_file(key, ""));
     entry->compile.identity = identity;
     return entry;
   }

@@ -204,8 +204,11 @@ void take_invocation(Task& task, Invocation invocation, const std::string& batch
 }
 
 void store_in_cache(Cache& cache, Task& task) {
-  if (task.ok())
-    task.result.compile.identity = task.recipe.cache_entry = cache.store(task.key, task.result, task.output);
+  if (!task.ok()) return;
+  CacheEntry entry = task.result;
+  entry.compile.used_flags.clear();  // they may hold the value of a `pass_env` variable
+  task.result.compile.identity = task.recipe.cache_entry =
+      cache.store(task.key, std::move(entry), task.output);
 }
 
 void run_tasks(const BuildJob& job, const std::vector<TaskGroup>& groups, const std::string& activity) {

@@ -34,7 +34,7 @@ std::string blame(const Subject& subject) {
     const Path ptx =
         file_in_run(subject.run.folder, code_file(subject.group.kernels[sides[side]]->module, ".ptx"));
     if (!is_file(ptx)) bad_input("the run folder lacks its code/ files");
-    crossings.push_back(with_flags(subject, sides[1 - side], {}));
+    crossings.push_back(with_flags(subject.run, sides[1 - side], {}));
     crossings.back().ptx_filter = {"cat", ptx.string()};
   }
   const Experiment experiment(subject, crossings);

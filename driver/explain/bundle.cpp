@@ -18,17 +18,6 @@ namespace {
 
 constexpr std::array<const char*, 2> kSides{"baseline", "variant"};
 
-// Whether the file comes with the system or the toolchain, and so with any copy of them.
-bool is_installed(const Path& file, const Toolchain& toolchain, const Path& sources) {
-  const Strings roots{
-      "/usr/include",         "/usr/lib",
-      toolchain.toolkit.root, toolchain.host.gcc_folder,
-      toolchain.host.sysroot, Path(toolchain.compiler.path).parent_path().parent_path().string() + "/lib"};
-  return !is_within(file, sources) && std::any_of(roots.begin(), roots.end(), [&](const std::string& root) {
-    return !root.empty() && is_within(file, root);
-  });
-}
-
 bool has_code_of(const Kernel& recorded, const ObjectCode& code) {
   return std::ranges::any_of(code.kernels, [&](const CompiledKernel& each) {
     return each.kernel.bytes_hash == recorded.bytes_hash;
@@ -72,7 +61,8 @@ void write_bundle(const Subject& subject, const std::string& explanation, const 
     bad_input(
         "--bundle: the difference is in a function that the kernel calls, which may be in another source");
   const Planned planned = plan_again(
-      subject, {with_flags(subject, subject.baseline, {}), with_flags(subject, subject.variant, {})}, false);
+      focus_of(subject),
+      {with_flags(subject.run, subject.baseline, {}), with_flags(subject.run, subject.variant, {})}, false);
   const Benchmark& benchmark = planned.plan.benchmarks[0];
   const std::optional<Path> nvdisasm = find_disassembler(planned.inventory);
   std::vector<CompileRequest> requests;
@@ -96,9 +86,7 @@ void write_bundle(const Subject& subject, const std::string& explanation, const 
     const Invocation invocation = invoke_compiler(toolchain, request, scratch.path());
     if (!invocation.error.empty())
       bad_input("--bundle: {} no longer compiles: {}", subject.group.source, invocation.error);
-    std::erase_if(request.flags, [&](const Flag& flag) {
-      return has(invocation.ignored_flags, flag.rule != nullptr ? flag.value : flag.name);
-    });
+
     for (const std::string& input : invocation.inputs) {
       if (input == family_of(toolchain).dialect_header()) {
         copy_whole(input, folder / kDialectFile);

@@ -9,38 +9,42 @@
 
 namespace cubench {
 
-VariantSpec with_flags(const Subject& subject, size_t variant, const Strings& flags) {
-  VariantSpec spec = subject.run.plan.variants[variant].spec;
+Focus focus_of(const Subject& subject) {
+  return {subject.run, subject.benchmark, subject.group.source, {subject.group.arch}, subject.cases};
+}
+
+VariantSpec with_flags(const Run& run, size_t variant, const Strings& flags) {
+  VariantSpec spec = run.plan.variants[variant].spec;
   append(spec.flags, flags);
   if (!flags.empty()) spec.name += " " + join(flags, " ");
   return spec;
 }
 
-Planned plan_again(const Subject& subject, const std::vector<VariantSpec>& variants, bool whole) {
-  Benchmark benchmark = subject.run.plan.benchmarks[subject.benchmark];
+Planned plan_again(const Focus& focus, const std::vector<VariantSpec>& variants, bool whole) {
+  Benchmark benchmark = focus.run.plan.benchmarks[focus.benchmark];
   benchmark.git.clear();  // its checkout is the folder
+  benchmark.part_of.clear();
   if (!whole && !benchmark.is_project()) {
-    benchmark.sources = {subject.group.source};
+    benchmark.sources = {focus.source};
     benchmark.optional_sources.clear();
     benchmark.source_patterns.clear();
   }
-  benchmark.part_of.clear();
   if (benchmark.revisions.empty()) find_files(benchmark, source_folder(benchmark));
-  Config config{.archs = {subject.group.arch},
+  Config config{.archs = focus.archs,
                 .variants = variants,
                 .benchmarks = {benchmark},
-                .settings = subject.run.plan.settings,
+                .settings = focus.run.plan.settings,
                 .compile_rounds = 1};
   config.settings.baseline.clear();
   config.settings.fail_on.clear();
   config.settings.file_rules.clear();
-  config.settings.filters = whole ? subject.cases : Strings{};
+  config.settings.filters = whole ? focus.cases : Strings{};
   return make_plan(config);
 }
 
 Experiment::Experiment(const Subject& subject, const std::vector<VariantSpec>& variants)
     : subject_(subject),
-      run_(evaluate(plan_again(subject, variants, subject.is_separable()), folder(),
+      run_(evaluate(plan_again(focus_of(subject), variants, subject.is_separable()), folder(),
                     {.building = {.jobs = usual_jobs(), .rounds = 1, .link = subject.is_separable()},
                      .measures = false})
                .built) {}
@@ -53,6 +57,16 @@ const Kernel* find_kernel(const Subject& subject, const Run& run, size_t variant
     }
   }
   return nullptr;
+}
+
+bool is_installed(const Path& file, const Toolchain& toolchain, const Path& sources) {
+  const Strings roots{
+      "/usr/include",         "/usr/lib",
+      toolchain.toolkit.root, toolchain.host.gcc_folder,
+      toolchain.host.sysroot, Path(toolchain.compiler.path).parent_path().parent_path().string() + "/lib"};
+  return !is_within(file, sources) && std::any_of(roots.begin(), roots.end(), [&](const std::string& root) {
+    return !root.empty() && is_within(file, root);
+  });
 }
 
 CompileRequest request_alone(const Benchmark& planned, const Toolchain& toolchain, const Compile& compile) {
@@ -72,6 +86,9 @@ CompileRequest request_alone(const Benchmark& planned, const Toolchain& toolchai
     request = listed->request;
   }
   request.with_dialect = compile.used_dialect;
+  std::erase_if(request.flags, [&](const Flag& flag) {
+    return has(compile.ignored_flags, flag.rule != nullptr ? flag.value : flag.name);
+  });
   return request;
 }
 

@@ -7,12 +7,25 @@
 
 namespace cubench {
 
-// The subject's variant with more flags, under another name.
-VariantSpec with_flags(const Subject& subject, size_t variant, const Strings& flags);
+// The part of a run that is built again.
+struct Focus {
+  const Run& run;
+  size_t benchmark;
+  std::string source;
+  Strings archs;
+  Strings cases{};  // none: all
+};
+Focus focus_of(const Subject& subject);
 
-// Plans the subject's benchmark, for its architecture, under `variants`. Unless `whole`, only the kernel's
-// source is compiled. A toolchain or a source that is no longer there is bad input.
-Planned plan_again(const Subject& subject, const std::vector<VariantSpec>& variants, bool whole);
+// The run's variant with more flags, under another name.
+VariantSpec with_flags(const Run& run, size_t variant, const Strings& flags);
+
+// Plans the benchmark under `variants`. Unless `whole`, only the source is compiled. A toolchain or a source
+// that is no longer there is bad input.
+Planned plan_again(const Focus& focus, const std::vector<VariantSpec>& variants, bool whole);
+
+// Whether the file comes with the system or the toolchain, and so with any copy of them.
+bool is_installed(const Path& file, const Toolchain& toolchain, const Path& sources);
 
 // What became of the subject's kernel in a run of that plan; null where the build failed.
 const Kernel* find_kernel(const Subject& subject, const Run& run, size_t variant);

@@ -16,13 +16,8 @@ namespace cubench {
 namespace {
 
 std::vector<Strings> known_remedies(const Subject& subject) {
-  std::vector<Strings> remedies;
-  for (const TomlTable& entry :
-       TomlTable::from_file(data_folder() / "toolchains/remedies.toml").tables("remedy")) {
-    if (entry.has_key("compiler") &&
-        entry.text("compiler") != subject.run.plan.variants[subject.variant].compiler)
-      continue;
-    Strings& flags = remedies.emplace_back(entry.texts("flags"));
+  std::vector<Strings> remedies = flags_to_try("remedy", subject.run.plan.variants[subject.variant]);
+  for (Strings& flags : remedies) {
     for (std::string& flag : flags)
       flag = replace_all(flag, "{}", std::to_string(subject.before().registers));
   }
@@ -64,19 +59,21 @@ std::string outcome_text(const Subject& subject, const Kernel* remedied) {
          (relief.is_nearer ? "the difference in the code" : change_text(CodeChange{.causes = relief.causes}));
 }
 
-// Remedies that give the same program are measured once.
-std::string measure_remedies(const Subject& subject, const std::vector<VariantSpec>& variants) {
-  const Planned planned = plan_again(subject, variants, true);
+}  // namespace
+
+std::string measure_remedies(const Focus& focus, const std::vector<VariantSpec>& variants) {
+  const Planned planned = plan_again(focus, variants, true);
   Path folder;
   for (int number = 1; folder.empty() || fs::exists(folder); ++number)
-    folder = subject.run.folder / formatted("tried-{}", number);
+    folder = focus.run.folder / formatted("tried-{}", number);
   const Claim claim(folder, planned.plan);
   const Evaluation evaluation =
       evaluate(planned, folder, {.building = {.jobs = usual_jobs(), .rounds = 1}, .merges_equal_code = true});
   finish_run(folder);
-  if (!wants_measuring(evaluation.measured, 0)) return "";
+  const Run& run = evaluation.measured;
+  if (std::ranges::none_of(run.builds, &Build::has_program)) return "";
   if (!evaluation.shortfall.reason.empty())
-    return formatted("To see what that wins back, on a host with a GPU: {0}/cubench measure {0}\n",
+    return formatted("To see what that does to the run time, on a host with a GPU: {0}/cubench measure {0}\n",
                      quote_words({folder.string()}));
 
   Strings names;
@@ -88,22 +85,31 @@ std::string measure_remedies(const Subject& subject, const std::vector<VariantSp
       merged +=
           formatted("{} gives the same program as {}\n", names.back(), planned.plan.variants[measured].name);
   }
-  Strings cases;
+  std::map<std::string, Strings> cases;
   for (const Row& row : evaluation.table.rows) {
-    if (row.section() == Section::runtime && !row.secondary) append_new(cases, row.item);
+    if (row.section() == Section::runtime && !row.secondary) append_new(cases[row.benchmark], row.item);
   }
-  return time_lines(evaluation.table, planned.plan.benchmarks[0].name, cases, names) + merged +
-         formatted("That run is in {}\n", folder.string());
+  std::string times;
+  for (const auto& [benchmark, items] : cases) times += time_lines(evaluation.table, benchmark, items, names);
+  return times + merged + formatted("That run is in {}\n", folder.string());
 }
 
-}  // namespace
+std::vector<Strings> flags_to_try(const std::string& table, const Variant& variant) {
+  std::vector<Strings> all;
+  for (const TomlTable& entry :
+       TomlTable::from_file(data_folder() / "toolchains/remedies.toml").tables(table)) {
+    if (!entry.has_key("compiler") || entry.text("compiler") == variant.compiler)
+      all.push_back(entry.texts("flags"));
+  }
+  return all;
+}
 
 std::string try_remedies(const Subject& subject) {
   const std::vector<Strings> remedies = known_remedies(subject);
-  const std::vector<VariantSpec> as_they_were{with_flags(subject, subject.baseline, {}),
-                                              with_flags(subject, subject.variant, {})};
+  const std::vector<VariantSpec> as_they_were{with_flags(subject.run, subject.baseline, {}),
+                                              with_flags(subject.run, subject.variant, {})};
   std::vector<VariantSpec> variants = as_they_were;
-  for (const Strings& flags : remedies) variants.push_back(with_flags(subject, subject.variant, flags));
+  for (const Strings& flags : remedies) variants.push_back(with_flags(subject.run, subject.variant, flags));
   const Experiment experiment(subject, variants);
   if (experiment.kernel(1) == nullptr ||
       compare_code(subject.after(), *experiment.kernel(1)) != Verdict::identical)
@@ -118,7 +124,7 @@ std::string try_remedies(const Subject& subject) {
     if (kernel != nullptr && relief_of(subject, *kernel).helps()) helpful.push_back(variants[variant]);
   }
   return text + (helpful == as_they_were ? "No known flag removes the difference.\n"
-                                         : measure_remedies(subject, helpful));
+                                         : measure_remedies(focus_of(subject), helpful));
 }
 
 }  // namespace cubench

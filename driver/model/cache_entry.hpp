@@ -36,6 +36,7 @@ constexpr std::array<std::string_view, 3> names_of(Recipe::Kind /*tag*/) {
 // What each call of a compiler must know of the project's build that it is part of.
 struct ShimSession {
   std::string batch{};  // as in Compile
+  std::string cache{};  // its folder; the build does not pass on the variables that name it
   bool use_cache = true;
   int rounds = 1;     // that an entry of the cache must have
   size_t copy = 0;    // as in CacheScope

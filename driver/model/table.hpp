@@ -1,6 +1,7 @@
 // The one table that every report format renders. docs/formats.md lists the metrics.
 #pragma once
 
+#include "model/breakdown.hpp"
 #include "model/build.hpp"
 #include "model/metric.hpp"
 #include "model/plan.hpp"
@@ -143,6 +144,7 @@ struct Table {
   std::vector<Gate> gates;
   std::vector<BuildError> errors;  // those in most sources first
   std::vector<KernelDiff> diffs;
+  std::vector<Breakdown> breakdowns;
 };
 
 }  // namespace cubench

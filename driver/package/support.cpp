@@ -7,6 +7,7 @@
 #include "base/hash.hpp"
 #include "base/process.hpp"
 #include "model/arch.hpp"
+#include "store/cache_folder.hpp"
 #include "store/run_folder.hpp"
 #include "toolchain/environment.hpp"
 #include "toolchain/family.hpp"
@@ -57,6 +58,7 @@ Compiled compile_library(const Tool& host, const Path& sources, const Strings& a
       .add_identity(dependency)
       .add("sources", hash_of_sources(sources));
   const Path cached = cache_folder() / "support" / (key.digest() + ".so");
+  mark_used(cached);
   if (is_file(cached)) return {cached, ""};
   const TempFolder scratch;
   Command command{{host.path, "-std=c++17", "-O2", "-s", "-shared", "-fPIC"}, build_environment(), sources};
@@ -80,6 +82,7 @@ Compiled compile_replay_kernels(Toolchain toolchain, const Path& sources, const 
       .add("arch", arch)
       .add("sources", hash_of_sources(sources));
   const Path cached = cache_folder() / "support" / (key.digest() + ".cubin");
+  mark_used(cached);
   if (is_file(cached)) return {cached, ""};
   const TempFolder scratch;
   const CompileRequest request{.source = "kernels.cu",

@@ -13,6 +13,7 @@
 #include "pipeline/claim.hpp"
 #include "project/git.hpp"
 #include "project/project.hpp"
+#include "store/cache_folder.hpp"
 #include "store/run_folder.hpp"
 #include "toolchain/family.hpp"
 #include "toolchain/libraries.hpp"
@@ -90,6 +91,7 @@ unsigned usual_jobs() {
 }
 
 Run build_benchmarks(const Planned& planned, const Path& folder, const BuildOptions& options) {
+  trim_cache();
   Run run{folder, planned.plan, {}, {}, {}};
   run.plan.build_jobs = options.jobs;
   for (const Benchmark& benchmark : run.plan.benchmarks) {

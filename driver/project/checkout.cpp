@@ -8,6 +8,7 @@
 #include "package/data.hpp"
 #include "project/fetch.hpp"
 #include "project/git.hpp"
+#include "store/cache_folder.hpp"
 
 namespace cubench {
 namespace {
@@ -65,6 +66,7 @@ Checkout check_out(const Path& repository, const std::string& commit) {
     boost::system::error_code error;  // another run may have got there first
     fs::rename(scratch.path() / "new", place, error);
   }
+  mark_used(place);
   return {with_tilde(real_path(place / repository.filename())), with_tilde(repository), commit};
 }
 

@@ -22,7 +22,7 @@ Strings take_nvcc_flags(const char* name, ShimToolkit& shim) {
 // CMake, Meson and Autoconf try the compilers out on sources of their own, also when a Makefile starts them.
 bool is_trial_of_compiler(const Strings& arguments) {
   static const Pattern trial(
-      R"(/CMakeFiles/(?:[\d.]+[-\w]*/|CMakeTmp/|CMakeScratch/)|CMake\w+Compiler(?:ABI|Id)\.|/meson-private/|(?:^|/)conftest\.\w+$)");
+      R"(/CMakeFiles/(?:[\d.]+[-\w]*/|CMakeTmp/|CMakeScratch/)|CMake\w+Compiler(?:ABI|Id)\.|__cmake_determine_cuda|/meson-private/|(?:^|/)conftest\.\w+$)");
   return trial.found_in(fs::current_path().string() + "/\n" + join(arguments, "\n"));
 }
 
@@ -35,6 +35,7 @@ std::optional<int> stand_in_for_tool(const std::string& name, const Strings& arg
   if (!is_for_gpu && !is_named && !has(host_compiler_names(), name)) return std::nullopt;
   std::optional<ShimToolkit> shim = enter_shim_toolkit();
   if (!shim) return std::nullopt;
+  setenv("CUBENCH_CACHE", shim->session.cache.c_str(), 1);
   shim->configuring = shim->configuring || is_trial_of_compiler(arguments);
   // The build may have set these itself.
   for (const char* paths : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {

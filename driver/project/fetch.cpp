@@ -8,6 +8,7 @@
 #include "base/progress.hpp"
 #include "config/targets.hpp"
 #include "project/git.hpp"
+#include "store/cache_folder.hpp"
 
 namespace cubench {
 namespace {
@@ -103,6 +104,7 @@ std::string fetch_source(Benchmark& benchmark) {
     fs::rename(scratch.path() / "source", checkout, error);
   }
   if (!known.empty()) write_file(last_seen, known);
+  mark_used(checkout);
   benchmark.git = without_credentials(benchmark.git);
   benchmark.rev = read_file(checkout / ".git/commit");
   benchmark.folder = with_tilde(checkout);

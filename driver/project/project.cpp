@@ -41,6 +41,7 @@ class ProjectBuilder {
   // Compiles are paired, and their noise is pooled, among the variants that were built abreast.
   [[nodiscard]] ShimSession session_of(size_t variant, size_t first) const {
     return {.batch = formatted("{}-{}-{}", job_.batch, benchmark_, first),
+            .cache = fs::absolute(cache_folder()).string(),
             .use_cache = job_.options.use_cache,
             .rounds = job_.options.rounds.value_or(1),
             .copy = job_.copy_number(variant),

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "base/format.hpp"
+#include "report/breakdown.hpp"
 #include "report/formats.hpp"
 
 namespace cubench {
@@ -30,6 +31,8 @@ Document document_of(const Report& report, const Layout& layout, const Style& st
   document.title = table.title;
   document.grids = grids_of(table, layout);
   if (!table.errors.empty()) document.grids.insert(document.grids.begin(), error_grid(table, layout));
+  constexpr size_t kMostCosts = 30;
+  std::ranges::move(breakdown_grids(table.breakdowns, kMostCosts, true), std::back_inserter(document.grids));
   const bool many = table.variants.size() > kMostSentences;
   if (many) {
     document.headlines.push_back(formatted("{} against {}{}{}", counted(table.variants.size() - 1, "variant"),
@@ -44,6 +47,7 @@ Document document_of(const Report& report, const Layout& layout, const Style& st
   append(document.headlines, first_few(table.kernel_changes, style));
   document.unmeasured = table.how_to_measure;
   document.notes = first_few(table.notes, style);
+  append(document.notes, breakdown_notes(table.breakdowns));
   document.warnings = first_few(table.warnings, style);
   document.gates = table.gates;
   document.methods = methods_of(table);

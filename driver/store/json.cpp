@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "model/breakdown.hpp"
 #include "model/order.hpp"
 
 namespace cubench {
@@ -47,6 +48,8 @@ CUBENCH_STORED(CompileSample, cpu, wall, peak_memory, phases, phase_memory)
 CUBENCH_STORED(Diagnostic, message, place, count, cause, fix)
 CUBENCH_STORED(Compile, source, error, cached, batch, samples, size, code, kernels, flags, used_flags,
                ignored_flags, diagnostics, used_dialect, identity)
+CUBENCH_STORED(Cost, work, name, time, instances)
+CUBENCH_STORED(Breakdown, benchmark, source, variant, costs, missing)
 CUBENCH_STORED(Library, name, file, hash)
 CUBENCH_STORED(Build, benchmark, variant, error, compiles, notes, log, commit, kind, folder, program,
                program_hash, cannot_run, companions, executables, copies, shares_data, work_hash, cases,
@@ -73,7 +76,8 @@ CUBENCH_STORED(Tool, path, name, version, gcc_folder, runtime_folder, sysroot, t
 CUBENCH_STORED(Probe, error, cxx_library, cub_version, ieee_sqrt)
 
 CUBENCH_STORED(Toolchain, compiler, toolkit, ptxas, host, probe, spec, archs, ptx_target)
-CUBENCH_STORED(ShimSession, batch, use_cache, rounds, copy, top, project, run_folder, lockstep, variant, jobs)
+CUBENCH_STORED(ShimSession, batch, cache, use_cache, rounds, copy, top, project, run_folder, lockstep,
+               variant, jobs)
 CUBENCH_STORED(Recipe, kind, toolchain, commands, folder, output, cache_entry)
 CUBENCH_STORED(RecordedCall, compile, recipe, output, gpu_code_file, is_cuda)
 
@@ -179,6 +183,7 @@ std::optional<Value> read_cached(const Path& file) {
 
 CUBENCH_DOCUMENT(Plan)
 CUBENCH_DOCUMENT(std::vector<Build>)
+CUBENCH_DOCUMENT(std::vector<Breakdown>)
 CUBENCH_DOCUMENT(TrialLine)
 CUBENCH_DOCUMENT(JobOrder)
 CUBENCH_DOCUMENT(BuiltShard)

@@ -1,10 +1,14 @@
 #include "store/run_folder.hpp"
 
+#include <set>
+
 #include "base/error.hpp"
 #include "store/json.hpp"
 
 namespace cubench {
 namespace {
+
+constexpr const char* kBreakdownsFile = "breakdowns.json";
 
 void check_builds(const Run& run) {
   const std::vector<Variant>& variants = run.plan.variants;
@@ -113,6 +117,22 @@ void save_plan(const Path& folder, const Plan& plan) {
 
 void save_builds(const Path& folder, const std::vector<Build>& builds) {
   write_file(folder / "builds.json", as_json(builds) + "\n");
+}
+
+std::vector<Breakdown> load_breakdowns(const Path& folder) {
+  const Path file = file_in_run(folder, kBreakdownsFile);
+  return is_file(file) ? parse_json<std::vector<Breakdown>>(read_file(file), file.string())
+                       : std::vector<Breakdown>{};
+}
+
+void save_breakdowns(const Path& folder, std::vector<Breakdown> breakdowns) {
+  std::set<Strings> compiles;
+  for (const Breakdown& each : breakdowns) compiles.insert({each.benchmark, each.source, each.variant});
+  for (Breakdown& earlier : load_breakdowns(folder)) {
+    if (!compiles.contains({earlier.benchmark, earlier.source, earlier.variant}))
+      breakdowns.push_back(std::move(earlier));
+  }
+  write_file(folder / kBreakdownsFile, as_json(breakdowns) + "\n");
 }
 
 Path trial_file(const Path& folder, const std::string& shard) {

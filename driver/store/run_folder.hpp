@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/format.hpp"
+#include "model/breakdown.hpp"
 #include "model/run.hpp"
 
 namespace cubench {
@@ -44,6 +45,10 @@ Plan load_plan(const Path& folder);
 
 void save_plan(const Path& folder, const Plan& plan);
 void save_builds(const Path& folder, const std::vector<Build>& builds);
+
+// None until `explain` has traced a compile. Saving replaces those of the same compiles.
+std::vector<Breakdown> load_breakdowns(const Path& folder);
+void save_breakdowns(const Path& folder, std::vector<Breakdown> breakdowns);
 
 // trials.jsonl, or trials-SHARD.jsonl. One process writes a file at a time.
 Path trial_file(const Path& folder, const std::string& shard = "");

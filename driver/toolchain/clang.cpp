@@ -5,6 +5,7 @@
 #include "inspect/elf.hpp"
 #include "toolchain/architectures.hpp"
 #include "toolchain/clang_flags.hpp"
+#include "toolchain/clang_trace.hpp"
 #include "toolchain/describe.hpp"
 #include "toolchain/environment.hpp"
 
@@ -170,6 +171,11 @@ class ClangFamily : public Family {
                            to_number(fields.back()).value_or(0) * 1024));
     }
     return sample;
+  }
+
+  [[nodiscard]] TimeTrace trace(const Toolchain& toolchain, const CompileRequest& request,
+                                const Path& scratch, const RunCompiler& run) const override {
+    return trace_clang(compile(toolchain, request), scratch, run);
   }
 
   [[nodiscard]] std::vector<Strings> link(const Toolchain& toolchain, const Flags& flags,

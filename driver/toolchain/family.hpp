@@ -7,6 +7,7 @@
 #include "model/build.hpp"
 #include "model/toolchain.hpp"
 #include "toolchain/flags.hpp"
+#include "toolchain/time_trace.hpp"
 
 namespace cubench {
 
@@ -88,6 +89,9 @@ class Family {
   [[nodiscard]] virtual CompileSample phases(const Path& scratch) const = 0;
   // What the instrumented command left. Usually that is what went through scratch/bin/ptxas.
   [[nodiscard]] virtual std::vector<Module> modules(const Toolchain& toolchain, const Path& scratch) const;
+  // Compiles with the compiler's own traces on, which slows it, and reads them. `scratch` is an empty folder.
+  [[nodiscard]] virtual TimeTrace trace(const Toolchain& toolchain, const CompileRequest& request,
+                                        const Path& scratch, const RunCompiler& run) const = 0;
   // The commands that link `flags`, which hold the objects, into `output`. They may leave files beside it.
   [[nodiscard]] virtual std::vector<Strings> link(const Toolchain& toolchain, const Flags& flags,
                                                   const Path& output) const = 0;

@@ -20,6 +20,8 @@ class NvccFamily : public Family {
   [[nodiscard]] Strings compile(const Toolchain& toolchain, const CompileRequest& request) const override;
   void instrument(const Toolchain& toolchain, const Path& scratch, Command& command) const override;
   [[nodiscard]] CompileSample phases(const Path& scratch) const override;
+  [[nodiscard]] TimeTrace trace(const Toolchain& toolchain, const CompileRequest& request,
+                                const Path& scratch, const RunCompiler& run) const override;
   [[nodiscard]] std::vector<Strings> link(const Toolchain& toolchain, const Flags& flags,
                                           const Path& output) const override;
 };

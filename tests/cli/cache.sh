@@ -56,3 +56,18 @@ wait $!
 mv other stdout && json '[.rows[] | select(.metric == "shared") | .value] == [32, 32]'
 grep -lF "$work/k.cu" "$CUBENCH_CACHE"/builds/*/*.json | while read -r entry; do echo junk >"${entry%.json}.out"; done
 shared_is 32 false,false
+
+# Beyond its limit, the cache drops what was used least recently; never a compiler.
+scenario limit
+export CUBENCH_CACHE=$PWD/cache
+mkdir -p cache/toolchains/own
+for name in old used; do echo "int $name;" >$name.c; done
+exits 0 build_once old.c used.c -t nvcc
+touch -d '3 days ago' cache/builds/* cache/toolchains/own
+exits 0 build_once used.c -t nvcc
+rm cache/trimmed
+CUBENCH_CACHE_GB=0 exits 0 build_once old.c used.c -t nvcc
+json '[row("cpu_time"; "old", "used"; "nvcc-'"$(toolkit_version)"'").cached] == [false, true]'
+CUBENCH_CACHE_GB=lots exits 2 cubench cache
+exits 0 cubench cache clear
+[[ -z $(ls cache/builds) && -d cache/toolchains/own ]] || fail "clearing left builds, or took a compiler"

@@ -8,7 +8,7 @@ Warning: clang-22 uses CUDA 12.9, nvcc-13.0 uses 13.0
 Measured on Some GPU, driver 580.1.
 clang-22: clang 22.1.0, flags (before translation from nvcc's) '-DNAME=a b'.
 Run times are medians of 9 rounds, each a fresh process, timed by CUPTI's GPU timestamps. Their intervals all hold at once with 96% confidence.
-Compile times are medians of 3 rounds; ± is half their range.
+Compile times are medians of 3 rounds; ± is half their range. Their intervals all hold at once with 99% confidence.
 Changes are against nvcc-13.0; same means an interval within ±1%, and faster or slower any other that is wholly beyond ±0.25%.</system-out>
 </testsuite>
 <testsuite name="code" tests="2" failures="0" errors="0" skipped="0">
@@ -19,7 +19,7 @@ Warning: clang-22 uses CUDA 12.9, nvcc-13.0 uses 13.0
 Measured on Some GPU, driver 580.1.
 clang-22: clang 22.1.0, flags (before translation from nvcc's) '-DNAME=a b'.
 Run times are medians of 9 rounds, each a fresh process, timed by CUPTI's GPU timestamps. Their intervals all hold at once with 96% confidence.
-Compile times are medians of 3 rounds; ± is half their range.
+Compile times are medians of 3 rounds; ± is half their range. Their intervals all hold at once with 99% confidence.
 Changes are against nvcc-13.0; same means an interval within ±1%, and faster or slower any other that is wholly beyond ±0.25%.</system-out>
 </testsuite>
 <testsuite name="runtime" tests="6" failures="1" errors="0" skipped="0">
@@ -34,7 +34,7 @@ Warning: clang-22 uses CUDA 12.9, nvcc-13.0 uses 13.0
 Measured on Some GPU, driver 580.1.
 clang-22: clang 22.1.0, flags (before translation from nvcc's) '-DNAME=a b'.
 Run times are medians of 9 rounds, each a fresh process, timed by CUPTI's GPU timestamps. Their intervals all hold at once with 96% confidence.
-Compile times are medians of 3 rounds; ± is half their range.
+Compile times are medians of 3 rounds; ± is half their range. Their intervals all hold at once with 99% confidence.
 Changes are against nvcc-13.0; same means an interval within ±1%, and faster or slower any other that is wholly beyond ±0.25%.</system-out>
 </testsuite>
 <testsuite name="gates" tests="1" failures="1" errors="0" skipped="0">
@@ -45,7 +45,7 @@ Warning: clang-22 uses CUDA 12.9, nvcc-13.0 uses 13.0
 Measured on Some GPU, driver 580.1.
 clang-22: clang 22.1.0, flags (before translation from nvcc's) '-DNAME=a b'.
 Run times are medians of 9 rounds, each a fresh process, timed by CUPTI's GPU timestamps. Their intervals all hold at once with 96% confidence.
-Compile times are medians of 3 rounds; ± is half their range.
+Compile times are medians of 3 rounds; ± is half their range. Their intervals all hold at once with 99% confidence.
 Changes are against nvcc-13.0; same means an interval within ±1%, and faster or slower any other that is wholly beyond ±0.25%.</system-out>
 </testsuite>
 </testsuites>

@@ -163,14 +163,26 @@ function tradeOffPlot(data) {
 }
 
 // Not the first variants' colours, which the chart beside it uses.
-const PHASE_SERIES = { "phase.front_end": 5, "phase.ptxas": 2, "phase.host": 4, "phase.link": 6 };
+const PHASE_SERIES = {
+  "phase.front_end": 5,
+  "phase.ptxas": 2,
+  "phase.host": 4,
+  "phase.link": 6,
+  "work.headers": 0,
+  "work.source": 1,
+  "work.templates": 3,
+  "work.optimiser": 5,
+  "work.ptxas": 2,
+  "work.host_code": 4,
+  "work.other": 7,
+};
 const phasesOf = (grid) =>
   grid.columns.flatMap(({ title, metric }, column) =>
     metric ? [{ title, column, series: PHASE_SERIES[metric] }] : [],
   );
 const phaseTotal = (grid, line) => phasesOf(grid).reduce((sum, { column }) => sum + line.numbers[column], 0);
 
-function phaseBars(grid, blocks, width, title, detail) {
+function phaseBars(grid, blocks, width, title, detail, name = "phases") {
   const key = legend(
     phasesOf(grid).map(({ title, series }) => [title, series]),
     width,
@@ -212,7 +224,7 @@ function phaseBars(grid, blocks, width, title, detail) {
     }
     y += 6;
   }
-  return figure("phases", title, detail, width, area.bottom + 24, [nodes, key.nodes]);
+  return figure(name, title, detail, width, area.bottom + 24, [nodes, key.nodes]);
 }
 
 function phaseTotals(data, grid, blocks) {
@@ -241,4 +253,11 @@ function phasesBySource(data, grid, blocks) {
     .slice(0, Math.max(4, Math.floor(24 / data.variants.length)));
   const detail = shown.length < blocks.length ? `the ${shown.length} longest of ${blocks.length}` : "";
   return shown.length > 0 && phaseBars(grid, shown, WIDE, "Compile time of each source", detail);
+}
+
+// Where the time of the traced compiles goes. The grid is already in order.
+function costBars(data, grid, blocks) {
+  const shown = blocks.slice(0, Math.max(4, Math.floor(20 / data.variants.length)));
+  const detail = shown.length < blocks.length ? `the first ${shown.length} of ${blocks.length}` : "";
+  return shown.length > 0 && phaseBars(grid, shown, WIDE, grid.title, detail, grid.id);
 }

@@ -51,6 +51,12 @@ function chartsOf(data, grid, blocks, chosen) {
       return data.grids.some((each) => each.id === "compile")
         ? []
         : [phasesBySource(data, grid, blocks) || totals()];
+    case "work":
+    case "headers":
+    case "templates":
+    case "optimiser":
+    case "ptxas":
+      return [costBars(data, grid, blocks)];
     case "trend":
       return trendPlots(data, grid, blocks);
     default:

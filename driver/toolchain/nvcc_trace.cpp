@@ -1,0 +1,61 @@
+// nvcc traces only its device compiler. Its other steps read the same headers, so they are taken to divide
+// their time as that does.
+#include "base/pattern.hpp"
+#include "toolchain/nvcc.hpp"
+
+namespace cubench {
+namespace {
+
+// By gcc's -ftime-report; the last report is the host compile's.
+double share_of_host_code(const std::string& printed) {
+  static const Pattern phase(R"(^ (phase opt and generate|TOTAL) *: *([\d.]+)(?: \( *\d+%\))? +([\d.]+))");
+  double generating = 0;
+  double all = 0;
+  for (const Strings& line : phase.find_all(printed))
+    (line[1] == "TOTAL" ? all : generating) = to_number(line[2]).value_or(0) + to_number(line[3]).value_or(0);
+  return all > 0 ? generating / all : 0;
+}
+
+// nvcc names its steps after the host compiler, as in "gcc (compiling)".
+double length_of_step(const std::vector<TraceEvent>& events, std::string_view ending) {
+  double length = 0;
+  for (const TraceEvent& event : events) length += event.name.ends_with(ending) ? event.length : 0;
+  return length;
+}
+
+}  // namespace
+
+TimeTrace NvccFamily::trace(const Toolchain& toolchain, const CompileRequest& request, const Path& scratch,
+                            const RunCompiler& run) const {
+  const bool has_trace = version_numbers(toolchain.toolkit.version) >= std::vector{12, 8};
+  Strings words = compile(toolchain, request);
+  append(words, {"-Xptxas", "-v"});
+  if (has_trace)
+    append(words, {"-Xcompiler", "-ftime-report", "--fdevice-time-trace", (scratch / "trace").string()});
+  TimeTrace trace;
+  trace.printed = run(words);
+  const std::vector<TraceEvent> events = parse_trace(read_if_present(scratch / "trace.json").value_or(""));
+  const double parsing = total_length(events_named(events, {"CUDA C++ Front-End"}));
+  if (parsing <= 0) {
+    trace.missing.emplace_back(
+        "headers, templates and the optimiser are unknown: nvcc traces them from 12.8 on");
+    return trace;
+  }
+  trace.readings = {
+      {parsing, events_named(events, {"Processing Header File"}),
+       events_named(events, {"Instantiating Template Class", "Instantiating Template Function"})}};
+  for (const TraceEvent& event : events_named(events, {"OptFunction"}))
+    trace.optimised[event.detail] += event.length;
+  const double host = length_of_step(events, " (compiling)");
+  const double generating = host * share_of_host_code(trace.printed);
+  trace.stretches = {{"front_end", Work::headers, length_of_step(events, " (preprocessing 1)")},
+                     {"front_end", Work::source, parsing},
+                     {"front_end", Work::optimiser, total_length(events_named(events, {"LibNVVM"}))},
+                     {"host", Work::headers, length_of_step(events, " (preprocessing 4)")},
+                     {"host", Work::source, length_of_step(events, "cudafe++") + host - generating},
+                     {"host", Work::host_code, generating}};
+  trace.missing.emplace_back("nvcc has no trace of the host side, so that is divided as the device side is");
+  return trace;
+}
+
+}  // namespace cubench
