@@ -36,7 +36,71 @@ Kind stack_kind(const Kernel& smaller, const Kernel& larger) {
   };
   if (more(kParameterCopies)) return Kind::stack_for_struct_copy;
   if (!more("*.local.*")) return Kind::stack;
+  // The arguments of a call, as of printf or of a launch from the device, are in local memory too.
+  if (count(larger.ptx, "call") > 0) return Kind::stack;
   return more(kLocalLoops) ? Kind::stack_for_rolled_loop : Kind::stack_for_variable;
+}
+
+// Whether both were searched for the features that older runs lack.
+bool are_searched_further(const Kernel& one, const Kernel& other) {
+  return count(one.ptx, kSearchedFurther) > 0 && count(other.ptx, kSearchedFurther) > 0;
+}
+
+// For a feature that only one of them has.
+void add_if_gained_or_lost(Kind kind, std::string_view feature, const Kernel& before, const Kernel& after,
+                           Causes& causes) {
+  const bool had = count(before.ptx, feature) > 0;
+  const bool has_it = count(after.ptx, feature) > 0;
+  if (had != has_it) causes.push_back(between(kind, had ? 1 : 0, has_it ? 1 : 0));
+}
+
+// These can make a kernel several times slower.
+void add_grave_causes(const Kernel& before, const Kernel& after, Causes& causes) {
+  for (const auto& [feature, kind] : {std::pair{kSerializedWgmma, Kind::serialized_wgmma},
+                                      {kIgnoredSetmaxnreg, Kind::ignored_setmaxnreg},
+                                      {kTensorWork, Kind::tensor_cores},
+                                      {kEmulatedSimd, Kind::emulated_simd},
+                                      {kAtomicLoops, Kind::atomic_loop},
+                                      {kSystemAtomics, Kind::system_atomics},
+                                      {kOrderedAtomics, Kind::ordered_atomics},
+                                      {kFences, Kind::fence},
+                                      {kAsynchronousCopies, Kind::asynchronous_copies}}) {
+    add_if_gained_or_lost(kind, feature, before, after, causes);
+  }
+  // A table that left global memory; constant memory that both read is no news.
+  const int more_constant = count(after.ptx, kConstantTable) - count(before.ptx, kConstantTable);
+  if (more_constant * (count(after.ptx, "ld.global.*") - count(before.ptx, "ld.global.*")) < 0)
+    add_if_gained_or_lost(Kind::constant_table, kConstantTable, before, after, causes);
+}
+
+void add_lesser_causes(const Kernel& before, const Kernel& after, Causes& causes) {
+  const auto change_in = [&](std::string_view feature) {
+    return count(after.ptx, feature) - count(before.ptx, feature);
+  };
+  // ptxas may unroll what the front end did not, and then the machine code is no shorter.
+  const int was = count(before.ptx, kLoopBytes);
+  const int now = count(after.ptx, kLoopBytes);
+  const auto is_unrolled = [](int bytes, int other_bytes, const Kernel& kernel, const Kernel& other) {
+    constexpr double kLonger = 1.2;
+    return other_bytes > 0 && bytes >= 2 * other_bytes && kernel.instructions > kLonger * other.instructions;
+  };
+  if (is_unrolled(was, now, before, after) || is_unrolled(now, was, after, before))
+    causes.push_back(between(Kind::loads_in_flight, was, now));
+  // Unrolling multiplies every count, so these are compared only where the accesses to memory are as many.
+  if (change_in(kDoubleDivisions) != 0 && change_in("ld.global.*") == 0 && change_in("st.global.*") == 0)
+    causes.push_back(between(Kind::double_divisions, count(before.ptx, kDoubleDivisions),
+                             count(after.ptx, kDoubleDivisions)));
+  add_if_gained_or_lost(Kind::wide_division, kWideDivisions, before, after, causes);
+  if (std::ranges::count(causes, Kind::constant_table, &Cause::kind) == 0)
+    add_if_gained_or_lost(Kind::read_only_loads, kReadOnlyLoads, before, after, causes);
+}
+
+bool has_quicker_exponentials(const Kernel& kernel, const Kernel& other) {
+  const auto only = [](const Kernel& with, const Kernel& without, std::string_view feature) {
+    return count(with.ptx, feature) > 0 && count(without.ptx, feature) == 0;
+  };
+  return only(kernel, other, kQuickLogarithms) ||
+         (only(other, kernel, kExactExponentials) && count(kernel.ptx, kQuickExponentials) > 0);
 }
 
 void add_memory_causes(const Kernel& before, const Kernel& after, Causes& causes) {
@@ -51,7 +115,10 @@ void add_memory_causes(const Kernel& before, const Kernel& after, Causes& causes
        {std::pair{Access::global_load, Kind::load_width}, {Access::global_store, Kind::store_width}}) {
     const std::map<int, int> was = access_widths(before, access, disassembled);
     const std::map<int, int> now = access_widths(after, access, disassembled);
-    if (!was.empty() && !now.empty() && was.rbegin()->first != now.rbegin()->first)
+    // Where a table has moved, the loads that are left are others.
+    const bool are_same_loads =
+        kind != Kind::load_width || std::ranges::count(causes, Kind::constant_table, &Cause::kind) == 0;
+    if (are_same_loads && !was.empty() && !now.empty() && was.rbegin()->first != now.rbegin()->first)
       causes.push_back(between(kind, was.rbegin()->first, now.rbegin()->first));
   }
 }
@@ -74,6 +141,9 @@ void add_arithmetic_causes(const Kernel& before, const Kernel& after, Causes& ca
     const int more_exact = count(after.ptx, exact) - count(before.ptx, exact);
     add(kind, more_exact < 0 && gained(approximate), more_exact > 0 && lost(approximate));
   }
+  if (are_searched_further(before, after))
+    add(Kind::approximate_exponentials, has_quicker_exponentials(after, before),
+        has_quicker_exponentials(before, after));
   add(Kind::fused_multiply_add, gained("fma") && lost("unfusable"), lost("fma") && gained("unfusable"));
   for (const auto& [feature, kind] : {std::pair{"trigonometry.approximate", Kind::approximate_trigonometry},
                                       {"ftz", Kind::flushed_denormals},
@@ -112,6 +182,39 @@ Causes differences_beside_instructions(const Kernel& before, const Kernel& after
   if (differs(&Kernel::launch_hash) || before.block_size != after.block_size)
     causes.push_back({Kind::launch_attributes});
   return causes;
+}
+
+// Whether more of it makes a kernel slower or faster; nothing where it can do either.
+std::optional<Verdict> effect_of_more(Kind kind) {
+  switch (kind) {
+    case Kind::load_width:
+    case Kind::store_width:
+    case Kind::occupancy:
+    case Kind::loads_in_flight:
+    case Kind::approximate_sqrt:
+    case Kind::approximate_division:
+    case Kind::approximate_trigonometry:
+    case Kind::approximate_exponentials:
+    case Kind::fused_multiply_add:
+    case Kind::read_only_loads:
+    case Kind::tensor_cores:
+    case Kind::asynchronous_copies:
+      return Verdict::faster;
+    case Kind::flushed_denormals:  // it changes results; the hardware takes denormals at full speed
+      return Verdict::same;
+    case Kind::constant_table:  // faster where the lanes read one entry, and slower where they differ
+    case Kind::constant_data:
+    case Kind::launch_attributes:
+    case Kind::shared_size:
+      return std::nullopt;
+    default:
+      return Verdict::slower;
+  }
+}
+
+bool points_toward(const Cause& cause, Verdict time) {
+  const std::optional<Verdict> effect = effect_of_more(cause.kind);
+  return !effect || (*effect != Verdict::same && (*effect == time) == (cause.after > cause.before));
 }
 
 }  // namespace
@@ -153,12 +256,26 @@ CodeChange code_change(const Kernel& baseline, const Kernel& kernel) {
   change.only_in_callees =
       baseline.bytes_hash == kernel.bytes_hash && baseline.callees_hash != kernel.callees_hash;
   if (compare_instructions(baseline, kernel) == Verdict::different) {
+    const bool knows_more = are_searched_further(baseline, kernel);
+    if (knows_more) add_grave_causes(baseline, kernel, change.causes);
     add_memory_causes(baseline, kernel, change.causes);
     add_arithmetic_causes(baseline, kernel, change.causes);
+    if (knows_more) add_lesser_causes(baseline, kernel, change.causes);
   } else {
     change.causes = differences_beside_instructions(baseline, kernel);
   }
   add_occupancy_cause(baseline, kernel, change.causes);
+  return change;
+}
+
+CodeChange change_behind(Verdict time, const Kernel& baseline, const Kernel& kernel) {
+  CodeChange change = code_change(baseline, kernel);
+  std::erase_if(change.causes, [&](const Cause& cause) { return !points_toward(cause, time); });
+  constexpr double kNotable = 1.15;
+  const Cause length = between(Kind::instructions, baseline.instructions, kernel.instructions);
+  const auto [shorter, longer] = std::minmax(length.before, length.after);
+  if (change.causes.empty() && longer > kNotable * shorter && points_toward(length, time))
+    change.causes = {length};
   return change;
 }
 

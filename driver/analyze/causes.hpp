@@ -17,6 +17,10 @@ int code_distance(Verdict verdict);
 // The verdict, with the differences that are known to move run time or results.
 CodeChange code_change(const Kernel& baseline, const Kernel& kernel);
 
+// The same with only what can have made it `faster` or `slower`, as `time` says that it is; else with its
+// length.
+CodeChange change_behind(Verdict time, const Kernel& baseline, const Kernel& kernel);
+
 enum class Access { global_load, global_store, local_load, local_store };
 
 // How many instructions of each width in bits: by the disassembly, else by the PTX.

@@ -144,7 +144,7 @@ class RuntimeRows {
       if (row.verdict == Verdict::undecided && rounds.secondary && row.reason<UnevenRounds>() == nullptr)
         row.reasons = {Remark::context_only};
       if (row.verdict == Verdict::faster || row.verdict == Verdict::slower)
-        add_causes(rounds, variant, row.reasons);
+        add_causes(rounds, variant, row.verdict, row.reasons);
     }
     return row;
   }
@@ -165,7 +165,8 @@ class RuntimeRows {
   }
 
   // The changes with a cause among the kernels that the case launches; else what can be said of them all.
-  void add_causes(const CaseRounds& rounds, size_t variant, std::vector<Reason>& reasons) const {
+  void add_causes(const CaseRounds& rounds, size_t variant, Verdict verdict,
+                  std::vector<Reason>& reasons) const {
     Strings launched = rounds.variants[baseline_].kernels;
     append(launched, rounds.variants[variant].kernels);
     if (launched.empty()) return;
@@ -188,7 +189,7 @@ class RuntimeRows {
                                                   : Remark::baseline_compiled_by_driver);
         return;
       }
-      CodeChange change = code_change(*before, *after);
+      CodeChange change = change_behind(verdict, *before, *after);
       if (!change.causes.empty() && groups.size() > 1) change.kernel = base_name(before->name);
       std::vector<CodeChange>& changes = change.causes.empty() ? without : with_cause;
       if (!has(changes, change)) changes.push_back(std::move(change));

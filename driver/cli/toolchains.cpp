@@ -16,6 +16,8 @@ Exit list_toolchains() {
     print(formatted("CUDA  {:<9} {}", toolkit.version, with_tilde(toolkit.root)));
   for (const Tool& compiler : inventory.compilers)
     print(formatted("{:<5} {:<9} {}", compiler.name, compiler.version, with_tilde(compiler.path)));
+  if (const std::optional<Path> nvdisasm = find_disassembler(inventory))
+    print(formatted("{:<15} {}", "nvdisasm", with_tilde(*nvdisasm)));
   for (const Family* family : compiler_families()) {
     const bool is_found = family->comes_with_toolkit()
                               ? !inventory.toolkits.empty()
@@ -53,7 +55,7 @@ void add_toolchains_command(Options parent) {
   Options install =
       options.command("install", "Install compilers from conda-forge into the cache; needs no root",
                       {"cubench toolchains install nvcc-12.4 nvcc-13.2 clang-21"});
-  install.texts("NAME", "", *names, "nvcc-VERSION or clang-VERSION");
+  install.texts("NAME", "", *names, "nvcc-VERSION, clang-VERSION or nvdisasm-VERSION");
   install.require("NAME");
   install.action([names] {
     install_toolchains(*names);

@@ -65,7 +65,12 @@ void store_code(const BuildJob& job, const std::optional<Path>& nvdisasm) {
   }
   Strings modules;
   for (const auto& [module, kernels] : by_module) modules.push_back(module);
-  const auto wanted = nvdisasm ? differing_kernels(job.run) : std::map<std::string, std::set<std::string>>{};
+  auto wanted = differing_kernels(job.run);
+  if (!nvdisasm && !std::exchange(wanted, {}).empty()) {
+    job.run.plan.notes.emplace_back(
+        "There is no disassembler, so diffs and the widths of accesses are the PTX's; `cubench toolchains "
+        "install nvdisasm-13` adds one.");
+  }
   Progress progress("inspecting", modules.size());
   parallel_for(modules.size(), job.options.jobs, [&](size_t i) {
     const std::string& module = modules[i];

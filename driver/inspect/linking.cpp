@@ -6,6 +6,7 @@
 #include "base/hash.hpp"
 #include "base/pattern.hpp"
 #include "inspect/kernel_name.hpp"
+#include "inspect/ptx_features.hpp"
 #include "inspect/ptx_symbols.hpp"
 
 namespace cubench {
@@ -69,7 +70,9 @@ class Reach {
       kernel.spill_loads += function->spill_loads;
       kernel.instructions += function->instructions;
       kernel.barriers = std::max(kernel.barriers, function->barriers);
-      for (const auto& [feature, uses] : function->ptx) kernel.ptx[feature] += uses;
+      for (const auto& [feature, uses] : function->ptx)
+        kernel.ptx[feature] =
+            feature == kLoopBytes ? std::max(kernel.ptx[feature], uses) : kernel.ptx[feature] + uses;
     }
     std::ranges::sort(code_hashes);
     if (!code_hashes.empty()) kernel.callees_hash = Hasher().add("callee", code_hashes).digest();

@@ -149,6 +149,7 @@ class ModuleReader {
     kernel.barriers = barriers_of(figures);
     kernel.separable = kernel.unlinked = cubin_ && cubin_->is_relocatable();
     kernel.ptx = ptx_features(text);
+    add_performance_losses(log_, figures.name, text, kernel.ptx);
     kernel.block_size = ptx_block_size(text);
     kernel.launch_hash = Hasher().add("launch", ptx_launch_directives(text)).digest();
     const Encoding encoded = encoding(figures.name);

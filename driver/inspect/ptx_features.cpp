@@ -51,6 +51,36 @@ void count_arithmetic(const Strings& parts, Mix& mix) {
   if (operation == "mul" && has(parts, "rn")) ++mix["unfusable"];  // ptxas fuses the others
 }
 
+void count_costly_operations(const Instruction& instruction, Mix& mix) {
+  static const Pattern video(R"(\Av(?:add|sub|avrg|min|max|set)[24]\z|\Avabsdiff2\z)");
+  const Strings& parts = instruction.parts;
+  const std::string& operation = parts[0];
+  const std::string& type = parts.back();
+  const auto count = [&](std::string_view feature, bool is_one) {
+    if (is_one) ++mix[std::string(feature)];
+  };
+  const bool is_atomic = operation == "atom" || operation == "red";
+  const bool is_load = operation == "ld" && !instruction.operands.empty();
+  count(kSystemAtomics, is_atomic && has(parts, "sys"));
+  count(kOrderedAtomics,
+        is_atomic && (has(parts, "acquire") || has(parts, "release") || has(parts, "acq_rel")));
+  count(kFences,
+        operation == "membar" || (operation == "fence" && (has(parts, "sc") || has(parts, "acq_rel"))));
+  count(kConstantTable, is_load && has(parts, "const") && instruction.operands.back().starts_with('%'));
+  count(kReadOnlyLoads, is_load && has(parts, "nc"));
+  count(kEmulatedSimd, operation.starts_with('v') && video.found_in(operation));
+  count(kWideDivisions, (operation == "div" || operation == "rem") && (type == "s64" || type == "u64"));
+  count(kDoubleDivisions, (operation == "div" || operation == "sqrt" || operation == "rcp") &&
+                              type == "f64" && has(parts, "rn"));
+  // libdevice's precise expf rounds its range reduction down, as nothing else does unasked.
+  count(kExactExponentials, operation == "fma" && has(parts, "rm") && type == "f32");
+  count(kQuickExponentials, operation == "ex2");
+  count(kQuickLogarithms, operation == "lg2");
+  count(kTensorWork,
+        (operation == "mma" || operation == "wmma" || operation == "wgmma" || operation == "tcgen05"));
+  count(kAsynchronousCopies, operation == "cp" && has(parts, "async"));
+}
+
 // The span of each loop, as the positions of a label and of a later branch to it. clang also lays out a loop
 // with its increment first, so spans that overlap without nesting are one loop.
 std::vector<std::pair<size_t, size_t>> loops_of(const std::vector<Instruction>& code) {
@@ -66,30 +96,48 @@ std::vector<std::pair<size_t, size_t>> loops_of(const std::vector<Instruction>& 
   return {ends.begin(), ends.end()};
 }
 
-int count_local_loops(const std::vector<Instruction>& code, const std::vector<size_t>& local_accesses) {
-  std::set<size_t> innermost;
+// Each loop's own instructions, without those of the loops in it.
+std::map<size_t, std::vector<const Instruction*>> loop_bodies(const std::vector<Instruction>& code) {
   const auto loops = loops_of(code);
-  for (const size_t access : local_accesses) {
-    const auto inner = std::find_if(loops.rbegin(), loops.rend(), [&](const auto& loop) {
-      return loop.first < access && access < loop.second;
-    });
-    if (inner != loops.rend()) innermost.insert(inner->first);
+  std::map<size_t, std::vector<const Instruction*>> bodies;
+  std::vector<std::pair<size_t, size_t>> open;
+  for (size_t i = 0, next = 0; i < code.size(); ++i) {
+    for (; next < loops.size() && loops[next].first < i; ++next) open.push_back(loops[next]);
+    while (!open.empty() && open.back().second <= i) open.pop_back();
+    if (!open.empty() && !code[i].parts.empty()) bodies[open.back().first].push_back(&code[i]);
   }
-  return static_cast<int>(innermost.size());
+  return bodies;
+}
+
+void count_in_loops(const std::vector<Instruction>& code, Mix& mix) {
+  int most_bytes = 0;
+  for (const auto& [start, body] : loop_bodies(code)) {
+    int bytes = 0;
+    bool uses_local = false;
+    for (const Instruction* instruction : body) {
+      const Strings& parts = instruction->parts;
+      bytes += parts[0] == "ld" && has(parts, "global") ? width_of(parts) / 8 : 0;
+      uses_local = uses_local || ((parts[0] == "ld" || parts[0] == "st") && has(parts, "local"));
+      if (parts[0] == "atom" && has(parts, "cas")) ++mix[std::string(kAtomicLoops)];
+    }
+    if (uses_local) ++mix[std::string(kLocalLoops)];
+    most_bytes = std::max(most_bytes, bytes);
+  }
+  if (most_bytes > 0) mix[std::string(kLoopBytes)] = most_bytes;
 }
 
 }  // namespace
 
 Mix ptx_features(std::string_view kernel) {
   const std::vector<Instruction> code = instructions_of(kernel);
-  Mix mix;
+  Mix mix{{std::string(kSearchedFurther), 1}};
   std::set<std::string> from_structs;
-  std::vector<size_t> local_accesses;
   const bool takes_struct = contains(kernel.substr(0, kernel.find(')')), "[");
   for (size_t i = 0; i < code.size(); ++i) {
     const auto& [parts, operands] = code[i];
     if (parts.empty()) continue;
     count_arithmetic(parts, mix);
+    count_costly_operations(code[i], mix);
     if ((parts[0] != "ld" && parts[0] != "st") || operands.empty()) continue;
     if (parts[0] == "ld" && has(parts, "param") && takes_struct)
       from_structs.insert(operands.begin(), operands.end() - 1);
@@ -97,11 +145,23 @@ Mix ptx_features(std::string_view kernel) {
       if (has(parts, space)) ++mix[parts[0] + "." + space + "." + std::to_string(width_of(parts))];
     }
     if (!has(parts, "local")) continue;
-    local_accesses.push_back(i);
+
     if (parts[0] == "st" && from_structs.contains(operands.back())) ++mix[std::string(kParameterCopies)];
   }
-  if (const int loops = count_local_loops(code, local_accesses)) mix[std::string(kLocalLoops)] = loops;
+  count_in_loops(code, mix);
   return mix;
+}
+
+// A line on setmaxnreg names no kernel, so it counts for each one of the module that uses that.
+void add_performance_losses(std::string_view log, const std::string& name, std::string_view kernel,
+                            Mix& mix) {
+  if (!contains(log, "Potential Performance Loss")) return;
+  static const Pattern serialized(R"(Potential Performance Loss: wgmma.* serialized .*function '([^']+)')");
+  for (const Strings& line : serialized.find_all(log)) {
+    if (line[1] == name) mix[std::string(kSerializedWgmma)] = 1;
+  }
+  if (contains(log, "'setmaxnreg' ignored") && contains(kernel, "setmaxnreg"))
+    mix[std::string(kIgnoredSetmaxnreg)] = 1;
 }
 
 void add_leeway(std::string_view code, Leeway& leeway) {

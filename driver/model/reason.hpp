@@ -47,14 +47,32 @@ struct Cause {
     store_width,
     // They are fractions.
     occupancy,
+    // They are the bytes that one turn of its busiest loop loads.
+    loads_in_flight,
+    // They are counts.
+    double_divisions,
+    instructions,
     // They are 1 where the kernel has the thing, else 0.
     approximate_sqrt,
     approximate_division,
     approximate_trigonometry,
+    approximate_exponentials,
     fused_multiply_add,
     flushed_denormals,
     double_precision,
     call,
+    constant_table,
+    read_only_loads,
+    system_atomics,
+    ordered_atomics,
+    fence,
+    atomic_loop,
+    emulated_simd,
+    wide_division,
+    tensor_cores,
+    asynchronous_copies,
+    serialized_wgmma,
+    ignored_setmaxnreg,
     // They are not used.
     constant_data,
     launch_attributes

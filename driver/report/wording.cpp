@@ -189,6 +189,44 @@ std::string cause_text(const Cause& cause) {
       return gains("double-precision arithmetic");
     case call:
       return gains("a call that is not inlined");
+    case loads_in_flight:
+      return formatted("a loop is unrolled {}: a turn loads {:.0f} → {:.0f} B",
+                       is_gained ? "further" : "less", cause.before, cause.after);
+    case double_divisions:
+      return formatted("divisions and square roots in f64 {:.0f} → {:.0f}", cause.before, cause.after);
+    case instructions:
+      return formatted("no known cause, but its code has {:.0f} → {:.0f} instructions", cause.before,
+                       cause.after);
+    case approximate_exponentials:
+      return gains("approximate exp and log");
+    case constant_table:
+      return is_gained
+                 ? "a table moved to constant memory, where lanes that read different entries take turns"
+                 : "a table moved from constant to global memory";
+    case read_only_loads:
+      return gains("loads through the read-only cache");
+    case system_atomics:
+      return gains("atomics of system scope");
+    case ordered_atomics:
+      return gains("atomics that acquire or release");
+    case fence:
+      return gains("a memory fence");
+    case atomic_loop:
+      return is_gained ? "an atomic became a compare-and-swap loop" : "a compare-and-swap loop is gone";
+    case emulated_simd:
+      return is_gained ? "SIMD intrinsics are emulated by ptxas"
+                       : "SIMD intrinsics are no longer emulated by ptxas";
+    case wide_division:
+      return gains("64-bit integer division");
+    case tensor_cores:
+      return gains("tensor-core instructions");
+    case asynchronous_copies:
+      return gains("asynchronous copies");
+    case serialized_wgmma:
+      return is_gained ? "ptxas runs its wgmma one at a time"
+                       : "ptxas no longer runs its wgmma one at a time";
+    case ignored_setmaxnreg:
+      return is_gained ? "ptxas ignores its setmaxnreg" : "ptxas no longer ignores its setmaxnreg";
     case constant_data:
       return "a table, a string or a variable's first value differs";
     case launch_attributes:

@@ -162,6 +162,10 @@ std::optional<Path> find_disassembler(const Inventory& inventory) {
   for (const Toolkit& toolkit : inventory.toolkits) {
     if (is_program(Path(toolkit.root) / "bin/nvdisasm")) return Path(toolkit.root) / "bin/nvdisasm";
   }
+  for (const Path& prefix : list_folder(installed_folder())) {
+    if (is_file(prefix / kInstalledMark) && is_program(prefix / "bin/nvdisasm"))
+      return prefix / "bin/nvdisasm";
+  }
   return find_program("nvdisasm");
 }
 

@@ -19,13 +19,13 @@ struct Package {
 };
 
 std::vector<Package> parse_names(const Strings& names) {
-  static const Pattern form(R"(\A(?:(nvcc|cuda)-(\d+\.\d+)|(clang)-(\d+(?:\.\d+)*))\z)");
+  static const Pattern form(R"(\A(?:(nvcc|cuda)-(\d+\.\d+)|(clang|nvdisasm)-(\d+(?:\.\d+)*))\z)");
   std::vector<Package> packages;
   for (const std::string& name : split(join(names, "+"), '+')) {
     const std::optional<Strings> match = form.find(name);
     if (!match)
       bad_input("cannot install {}: write a name with its version, such as nvcc-12.9 or clang-21", name);
-    packages.push_back({(*match)[3].empty() ? "nvcc" : "clang", (*match)[2] + (*match)[4]});
+    packages.push_back({(*match)[3].empty() ? "nvcc" : (*match)[3], (*match)[2] + (*match)[4]});
   }
   return packages;
 }

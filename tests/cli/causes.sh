@@ -40,3 +40,20 @@ exits 0 cubench build names.cu "$fixtures/kernels/byval_struct_helper.cu" -t nvc
 [[ $(grep -- --extended-lambda stdout) == *names.cu\ -o\ names.o ]] || fail "only a source with a device lambda pays for them"
 exits 0 cubench report --format json
 json 'row("code"; "^hidden.*sm_80"; "e").verdict == "identical"'
+
+scenario habits
+exits 0 build_once "$fixtures/kernels/costly_habits.cu" -t a=nvcc -t 'b=nvcc -DCOSTLY' -t c=clang-22 -t 'd=nvcc --use_fast_math'
+note() { json "row(\"code\"; \"^$1\"; \"$2\").note | test(\"$3\")"; }
+note look_up b '^a table moved to constant memory[^;]*$'
+note tally b '^an atomic became a compare-and-swap loop'
+note sum b '^a loop is unrolled less: a turn loads [0-9]+ → 4 B'
+note claim c 'gains atomics of system scope'
+note packed c '^SIMD intrinsics are emulated'
+note softplus d '^gains approximate exp and log'
+note claim b '^same machine code'
+
+scenario ptxas-warnings
+exits 0 cubench build "$fixtures"/kernels/{wgmma_serialized,setmaxnreg_ignored}.cu --arch sm_90a --compile-rounds 1 --format json \
+  -t 'a=nvcc -DNDEBUG' -t 'b=nvcc -DNO_MIN_BLOCKS'
+note tile b '^ptxas runs its wgmma one at a time'
+note roles b '^ptxas ignores its setmaxnreg'

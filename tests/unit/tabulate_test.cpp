@@ -99,6 +99,17 @@ TEST_F(Tabulate, ASlowerCaseNamesItsCause) {
   EXPECT_EQ(row("time", "old").verdict, Verdict::faster);
 }
 
+TEST_F(Tabulate, ACauseThatPointsAgainstTheChangeIsNotGiven) {
+  add_kernel(0, "_Z1kv");
+  add_kernel(1, "_ZL1kv", 544);
+  add_rounds(9, 0.5);
+  EXPECT_EQ(note_text(row("time")), "no evident cause in the code");
+  run.builds[0].compiles[0].kernels[0].instructions = 200;
+  run.builds[1].compiles[0].kernels[0].instructions = 100;
+  EXPECT_THAT(row("time").reason<CodeChange>()->causes,
+              testing::ElementsAre(Cause{Cause::Kind::instructions, 200, 100}));
+}
+
 TEST_F(Tabulate, OneWrongAnswerTakesEveryTime) {
   add_rounds(9, 0.5);
   run.trials[5].results[0].status = Status::wrong;
@@ -172,7 +183,7 @@ TEST_F(Tabulate, ARuleOnAPhaseNeedsEvidence) {
   EXPECT_FALSE(row("phase.ptxas").low);
   EXPECT_EQ(gate("phase.ptxas>10%"), GateOutcome::tripped);
   EXPECT_EQ(gate("phase.ptxas>110%"), GateOutcome::passed);
-  for (Build& build : run.builds) build.compiles[0].samples.resize(3);
+  for (Build& build : run.builds) build.compiles[0].samples.resize(1);
   EXPECT_EQ(gate("phase.ptxas>10%"), GateOutcome::unchecked);
   EXPECT_EQ(gate("phase.ptxas>110%"), GateOutcome::unchecked);
 }
