@@ -31,10 +31,11 @@ void list_errors(const Run& run, Table& table) {
 }
 
 void note_dialect(const Run& run, Table& table) {
+  const bool has_several = std::ranges::count(run.plan.benchmarks, "", &Benchmark::part_of) > 1;
   std::map<std::string, Strings> sources;
   for (const Build& build : run.builds) {
     for (const Compile& compile : build.compiles) {
-      const std::string prefix = run.plan.benchmarks.size() > 1 ? build.benchmark + ": " : "";
+      const std::string prefix = has_several ? build.benchmark + ": " : "";
       if (compile.used_dialect) sources[build.variant].push_back(prefix + compile.source);
     }
   }

@@ -67,11 +67,14 @@ std::vector<ErrorLine> error_lines(std::string_view printed) {
       R"((undefined reference to .*|multiple definition of [^;]*|cannot find -l.*)|\A(?:ptxas|nvlink|nvcc)\b.*?(?:error|fatal) *: (?!Ptx assembly aborted)(.*))");
   // clang lists the nearest candidate first, and only there says that a call crosses between host and device.
   static const Pattern wrong_side(R"(: note: candidate .*not viable: (call to __\w+__ function from .*))");
+  // What a type stands for differs with each instance of one template.
+  static const Pattern alias(R"( \(aka '[^']*'\))");
   bool awaits_note = false;
   std::vector<ErrorLine> errors;
   for (const std::string& line : split(without_colour(printed.substr(0, kSearched)), '\n')) {
     if (const std::optional<Strings> parts = contains(line, "error") ? in_source.find(line) : std::nullopt) {
-      errors.push_back({valid_utf8((*parts)[1]) + ":" + (*parts)[2] + (*parts)[3], tidy((*parts)[4])});
+      errors.push_back(
+          {valid_utf8((*parts)[1]) + ":" + (*parts)[2] + (*parts)[3], tidy(alias.replace((*parts)[4], ""))});
       awaits_note = true;
     } else if (contains(line, ": note: candidate ")) {
       const std::string side = std::exchange(awaits_note, false) ? wrong_side.capture(line) : "";

@@ -69,38 +69,49 @@ class Repeater {
   }
 
   void seek_verdicts() {
-    double left = allowance();
-    for (std::vector<size_t> wave; !(wave = next_wave(left)).empty();) {
-      for (const size_t item : wave) left -= cost_of(items_[item]);
+    double spent = 0;
+    for (OpenItems open = open_items();; open = open_items()) {
+      const std::vector<size_t> wave = next_wave(open.items, allowance(open.total_seems_changed) - spent);
+      if (wave.empty()) return;
+      for (const size_t item : wave) spent += cost_of(items_[item]);
       run(wave);
     }
   }
 
  private:
+  struct OpenItems {
+    std::vector<size_t> items;
+    bool total_seems_changed = false;  // and is undecided
+  };
+
   // Whether more rounds would be paired with the baseline's. A link is too short to be worth them.
-  [[nodiscard]] bool can_gain(size_t item) const {
-    return !stuck_.contains(item) && can_repeat(items_[item][baseline_]) && !is_link(items_[item]) &&
-           std::ranges::count_if(items_[item], can_repeat) > 1 && rounds_of(items_[item]) < kMostRounds;
+  [[nodiscard]] bool is_paired(size_t item) const {
+    return can_repeat(items_[item][baseline_]) && !is_link(items_[item]) &&
+           std::ranges::count_if(items_[item], can_repeat) > 1;
   }
 
-  // In CPU seconds: two more rounds of a few files, and a quarter of one of many.
-  [[nodiscard]] double allowance() const {
-    constexpr double kAlwaysAffordable = 10;
+  [[nodiscard]] bool can_gain(size_t item) const {
+    return is_paired(item) && !stuck_.contains(item) && rounds_of(items_[item]) < kMostRounds;
+  }
+
+  // In CPU seconds: two more rounds of a few files, and a quarter of one of many. A small build gets more.
+  [[nodiscard]] double allowance(bool total_seems_changed) const {
+    const double always_affordable = total_seems_changed ? 25 : 10;
     constexpr double kRepeatedFiles = 12;
     double first = 0;
     double files = 0;
     for (size_t item = 0; item < items_.size(); ++item) {
-      if (!can_gain(item)) continue;
+      if (!is_paired(item)) continue;
       first += cost_of(items_[item]);
       ++files;
     }
     constexpr double kRounding = 1e-6;
-    return std::max(kAlwaysAffordable, first * std::clamp(kRepeatedFiles / std::max(files, 1.0), 0.25, 2.0)) +
+    return std::max(always_affordable, first * std::clamp(kRepeatedFiles / std::max(files, 1.0), 0.25, 2.0)) +
            kRounding;
   }
 
   // The items that seem to change and have no verdict; all, while a total is open.
-  [[nodiscard]] std::vector<size_t> open_items() const {
+  [[nodiscard]] OpenItems open_items() const {
     std::vector<CompileItem> named;
     for (const TimedItem& item : items_) {
       named.push_back({"", std::to_string(named.size()), {}});
@@ -120,21 +131,25 @@ class Repeater {
       if (row.verdict == Verdict::undecided && std::abs(*row.ratio - 1) > kNotableChange)
         notable.insert(row.item);
     }
-    const bool has_open_total = std::ranges::any_of(by_variant, [&](const auto& entry) {
-      const std::optional<Interval> total = total_compile_time(entry.second, plan.variants.size()).interval;
-      return verdict_of(total, plan.settings.threshold) == Verdict::undecided &&
-             verdict_of(total, kPreciseTotal) != Verdict::same;
-    });
-    std::vector<size_t> open;
+    OpenItems open;
+    bool has_open_total = false;
+    for (const auto& [variant, pairs] : by_variant) {
+      const Estimate total = total_compile_time(pairs, plan.variants.size());
+      if (verdict_of(total.interval, plan.settings.threshold) != Verdict::undecided ||
+          verdict_of(total.interval, kPreciseTotal) == Verdict::same)
+        continue;
+      has_open_total = true;
+      open.total_seems_changed = open.total_seems_changed || std::abs(total.ratio - 1) > kPreciseTotal;
+    }
     for (size_t item = 0; item < items_.size(); ++item) {
-      if (can_gain(item) && (has_open_total || notable.contains(named[item].name))) open.push_back(item);
+      if (can_gain(item) && (has_open_total || notable.contains(named[item].name)))
+        open.items.push_back(item);
     }
     return open;
   }
 
   // Of many files a few go first, the cheapest, since what they show of the noise may decide the rest.
-  [[nodiscard]] std::vector<size_t> next_wave(double left) const {
-    std::vector<size_t> open = open_items();
+  [[nodiscard]] std::vector<size_t> next_wave(std::vector<size_t> open, double left) const {
     std::ranges::stable_sort(
         open, {}, [&](size_t item) { return std::pair(rounds_of(items_[item]), cost_of(items_[item])); });
     constexpr size_t kLeastWave = 8;

@@ -146,6 +146,7 @@ std::string template_name(const std::string& instance) {
     if (depth == 0) name += c;
     depth -= (c == '>' || c == ')') && depth > 0 ? 1 : 0;
   }
+  name = replace_all(name, "::::", "::(lambda)::");
   return std::string(trim(name.starts_with("void ") ? name.substr(name.find(' ')) : name));
 }
 

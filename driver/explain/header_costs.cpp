@@ -79,9 +79,10 @@ std::map<std::string, double> IncludeGraph::savings(const Reading& reading,
   for (size_t file = 0; file < files_.size(); ++file) users[file] = file == 0 || is_users(files_[file].path);
   const double all = time_reached(edges, own_times, users, SIZE_MAX);
   std::map<std::string, double> saved;
+  std::set<size_t> listed;  // lines may spell one header in several ways
   for (size_t file = 0; file < files_.size(); ++file) {
     for (const auto& [included, name] : files_[file].includes) {
-      if (users[file] && !saved.contains(name))
+      if (users[file] && listed.insert(included).second)
         saved[name] = all - time_reached(edges, own_times, users, included);
     }
   }

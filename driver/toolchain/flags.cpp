@@ -101,9 +101,16 @@ Strings items_of(const Flag& flag, const Path& folder) {
                                                                                  : split(value, ',');
   }
   if (kind != "list") return {flag.value};
-  // These reach their tool through a shell, so spaces split them too.
+  // These reach their tool through a shell, so spaces split them too. A comma in double quotes splits
+  // nothing.
+  std::string list = replace_all(flag.value, "\\,", "\x01");
+  bool is_quoted = false;
+  for (char& c : list) {
+    is_quoted = is_quoted != (c == '"');
+    if (is_quoted && c == ',') c = '\x01';
+  }
   Strings items;
-  for (const std::string& item : split(replace_all(value, "\\,", "\x01"), ',')) {
+  for (const std::string& item : split(std::ranges::count(list, '"') == 2 ? unquoted(list) : list, ',')) {
     append(items, split_words(replace_all(item, "\x01", ",")));
   }
   return items;

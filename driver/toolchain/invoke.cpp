@@ -169,6 +169,11 @@ Invocation invoke_compiler(const Toolchain& toolchain, const CompileRequest& req
   again.with_dialect = true;
   Invocation helped = compile_as_asked(toolchain, again, scratch / "dialect", limits);
   helped.log = plain.log + "# Again, with cubench's header for nvcc's dialect:\n" + helped.log;
+  if (!helped.error.empty()) {
+    Strings files = split(read_if_present(scratch / "headers").value_or(""), '\n');
+    files.insert(files.begin(), request.source);
+    suspect_nvcc_macro(files, request.folder, toolchain.toolkit.include_folder, helped.diagnostics);
+  }
   // What still fails is what the user must mend, unless the header itself is at fault.
   const auto is_in_header = [&](const Diagnostic& error) {
     return contains(error.place, header.filename().string());

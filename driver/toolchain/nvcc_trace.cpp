@@ -23,6 +23,19 @@ double length_of_step(const std::vector<TraceEvent>& events, std::string_view en
   return length;
 }
 
+// The device compiler's parser, and all that it did. cudafe++ is the same parser without a trace, and also
+// writes the host's source; so it tells how long the parser takes by itself.
+std::vector<TraceEvent> parser_events(const std::vector<TraceEvent>& events) {
+  constexpr double kParsingInCudafe = 0.85;
+  const auto parser = std::ranges::find(events, "CUDA C++ Front-End", &TraceEvent::name);
+  std::vector<TraceEvent> within;
+  std::copy_if(parser, events.end(), std::back_inserter(within), [&](const TraceEvent& event) {
+    return event.process == parser->process && event.start < parser->end();
+  });
+  remove_time_of_naming(within, kParsingInCudafe * length_of_step(events, "cudafe++"));
+  return within;
+}
+
 }  // namespace
 
 TimeTrace NvccFamily::trace(const Toolchain& toolchain, const CompileRequest& request, const Path& scratch,
@@ -35,15 +48,16 @@ TimeTrace NvccFamily::trace(const Toolchain& toolchain, const CompileRequest& re
   TimeTrace trace;
   trace.printed = run(words);
   const std::vector<TraceEvent> events = parse_trace(read_if_present(scratch / "trace.json").value_or(""));
-  const double parsing = total_length(events_named(events, {"CUDA C++ Front-End"}));
-  if (parsing <= 0) {
+  const std::vector<TraceEvent> parsed = parser_events(events);
+  if (parsed.empty()) {
     trace.missing.emplace_back(
         "headers, templates and the optimiser are unknown: nvcc traces them from 12.8 on");
     return trace;
   }
+  const double parsing = parsed[0].length;
   trace.readings = {
-      {parsing, events_named(events, {"Processing Header File"}),
-       events_named(events, {"Instantiating Template Class", "Instantiating Template Function"})}};
+      {parsing, events_named(parsed, {"Processing Header File"}),
+       events_named(parsed, {"Instantiating Template Class", "Instantiating Template Function"})}};
   for (const TraceEvent& event : events_named(events, {"OptFunction"}))
     trace.optimised[event.detail] += event.length;
   const double host = length_of_step(events, " (compiling)");

@@ -43,6 +43,23 @@ std::vector<Diagnostic> diagnostics_in(std::string_view printed) {
   return diagnostics;
 }
 
+void suspect_nvcc_macro(const Strings& files, const Path& folder, const Path& toolkit,
+                        std::vector<Diagnostic>& errors) {
+  static const Pattern asks(
+      R"(^[ \t]*#[ \t]*(?:if|elif)(?![^\n]*__(?:CUDACC|CUDA|clang)__)[^\n]*\b__NVCC__)");
+  const auto asking = std::ranges::find_if(files, [&](const std::string& name) {
+    const Path file = real_path(fs::absolute(name, folder));
+    const bool is_installed = is_within(file, real_path(toolkit)) || is_within(file, "/usr");
+    return !is_installed && asks.found_in(read_if_present(file).value_or(""));
+  });
+  if (asking == files.end()) return;
+  for (Diagnostic& error : errors) {
+    error.cause =
+        "perhaps that " + Path(*asking).filename().string() + " tests __NVCC__, which only nvcc defines";
+    error.fix = "test __CUDACC__ there";
+  }
+}
+
 void explain_failure(Compile& compile) {
   if (compile.error.empty()) return;
   static const std::vector<KnownError> known_errors = read_known_errors();

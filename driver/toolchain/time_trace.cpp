@@ -35,6 +35,36 @@ std::vector<TraceEvent> parse_trace(std::string_view text) {
   return events;
 }
 
+void remove_time_of_naming(std::vector<TraceEvent>& events, double length) {
+  constexpr size_t kLongName = 2000;
+  std::vector<double> own(events.size());  // each one's time, without that of those within it
+  std::vector<size_t> depths(events.size());
+  std::vector<size_t> open;
+  for (size_t i = 0; i < events.size(); ++i) {
+    while (!open.empty() && events[open.back()].end() <= events[i].start) open.pop_back();
+    own[i] = events[i].length;
+    if (!open.empty()) own[open.back()] -= events[i].length;
+    depths[i] = open.size();
+    open.push_back(i);
+  }
+  double naming = 0;
+  for (size_t i = 0; i < events.size(); ++i) naming += events[i].detail.size() > kLongName ? own[i] : 0;
+  if (naming <= 0) return;
+  const double kept = 1 - std::clamp((events[0].length - length) / naming, 0.0, 1.0);
+
+  // They are laid out anew, each with its own time before those within it.
+  double now = events[0].start;
+  open.clear();
+  for (size_t i = 0; i <= events.size(); ++i) {
+    for (const size_t depth = i < events.size() ? depths[i] : 0; open.size() > depth; open.pop_back())
+      events[open.back()].length = now - events[open.back()].start;
+    if (i == events.size()) break;
+    events[i].start = now;
+    now += own[i] * (events[i].detail.size() > kLongName ? kept : 1);
+    open.push_back(i);
+  }
+}
+
 std::vector<TraceEvent> events_named(const std::vector<TraceEvent>& events, const Strings& names) {
   std::vector<TraceEvent> named;
   std::ranges::copy_if(events, std::back_inserter(named),

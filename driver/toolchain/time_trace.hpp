@@ -17,7 +17,8 @@ struct TraceEvent {
   double length = 0;
   std::int64_t process = 0;
 
-  [[nodiscard]] double end() const { return start + length; }
+  // A little early, so that rounding never puts the next event within this one.
+  [[nodiscard]] double end() const { return start + length - 1e-9; }
 };
 // Sorted by start, an outer event before those within it. Text that is no trace has none.
 std::vector<TraceEvent> parse_trace(std::string_view text);
@@ -47,6 +48,11 @@ struct TimeTrace {
 
 // Runs a compiler's command, and returns all that it printed.
 using RunCompiler = std::function<std::string(const Strings&)>;
+
+// Spelling out a template's name of 300 kB takes far longer than instantiating it, and a trace counts that
+// too. This shortens the events that have long names, until the first, which holds all the others, takes
+// `length`.
+void remove_time_of_naming(std::vector<TraceEvent>& events, double length);
 
 // Those with one of these names.
 std::vector<TraceEvent> events_named(const std::vector<TraceEvent>& events, const Strings& names);

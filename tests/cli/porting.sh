@@ -30,6 +30,12 @@ exits 1 cubench report run
 holds stdout "Build errors"
 lacks stdout "k(int*)"
 
+scenario nvcc-only
+printf '#ifdef __NVCC__\n#define TILE 4\n#endif\n' >tile.h
+printf '#include "tile.h"\n__global__ void k(int* x) { *x = TILE; }\n' >k.cu
+exits 1 build_once k.cu -t clang-22
+json '.errors[0].cause | contains("tile.h tests __NVCC__")'
+
 scenario package
 printf 'cmake_minimum_required(VERSION 3.19)\nproject(p NONE)\nfind_package(Nonesuch REQUIRED)\n' >CMakeLists.txt
 exits 1 build_once . -t nvcc -o "$work/package-run"
@@ -41,6 +47,6 @@ for source in "$fixtures"/porting/*.cu; do
   printf '[[benchmark]]\nsources = "%s"\nflags = "%s"\n' "$source" "$(sed -n '1s/.* FLAGS: //p' "$source")"
 done >cubench.toml
 exits 1 build_once -t clang-22 -o run
-jq -r '.[] | "\(.benchmark)\t\(.compiles[0].diagnostics[0].cause)"' run/builds.json | sort >found
+jq -r '.[] | "\(.benchmark)\t\([.compiles[].diagnostics[0].cause?] | last)"' run/builds.json | sort >found
 sed -nE 's/^(name|cause) = "(.*)"$/\2/p' "$repo/toolchains/porting.toml" | paste - - | sed 's/\\"/"/g' | sort | diff - found ||
   fail "a reproducer has another cause"

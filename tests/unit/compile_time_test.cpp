@@ -83,6 +83,25 @@ TEST(Traces, BeginningsAndEndsMakeEventsAndOtherTextMakesNone) {
   EXPECT_THAT(parse_trace(R"({"traceEvents": [{"ph": 1})"), testing::IsEmpty());
 }
 
+TEST(Traces, TheTimeThatLongNamesTakeIsLeftOut) {
+  const std::string long_name(5000, 'x');
+  std::vector<TraceEvent> events{
+      {"parser", "", 0, 12}, {"header", "a.h", 0, 2}, {"template", "k", 2, 9}, {"template", long_name, 3, 8}};
+  remove_time_of_naming(events, 6);
+  std::vector<double> lengths;
+  std::ranges::transform(events, std::back_inserter(lengths), &TraceEvent::length);
+  EXPECT_THAT(lengths, testing::Pointwise(DoubleNear(1e-9), std::vector{6.0, 2.0, 3.0, 2.0}));
+  EXPECT_EQ(outermost({events.begin() + 1, events.end()}).size(), 2);
+}
+
+TEST(Flags, ACommaInDoubleQuotesSplitsNothing) {
+  Strings values;
+  for (const Flag& flag : parse_flags(
+           {"-Xcompiler", R"("-Wl,-rpath,/a")", "-Xcompiler", R"("-g","-O2",-Wall)"}, Origin::benchmark, "/"))
+    values.push_back(flag.value);
+  EXPECT_THAT(values, ElementsAre("-Wl,-rpath,/a", "-g", "-O2", "-Wall"));
+}
+
 TEST(Traces, AHeaderSavesOnlyWhatNoOtherIncludes) {
   const TempFolder folder;
   const auto file = [&](const char* name, const char* text) {
