@@ -156,7 +156,7 @@ Exit explain_compile_time(const Run& run, const std::vector<Focus>& sources, con
   for (const size_t variant : given.try_remedies ? variants : std::vector<size_t>{}) {
     const bool is_chosen = given.variant.empty() || variant == variants.back();
     if (!is_chosen || compile_of(sources[0], variant) == nullptr) continue;
-    std::cout << std::endl;
+    std::cout << '\n' << std::flush;
     for (const std::string& line : split(try_quicker_flags(sources[0], variant), '\n'))
       std::cout << printable(line) << '\n';
   }

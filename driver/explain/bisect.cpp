@@ -102,7 +102,7 @@ class Bisector {
     const auto position = [&](const std::string& commit) { return std::ranges::find(all, commit); };
     while (!commits.empty()) {
       const auto middle = commits.begin() + (std::ssize(commits) / 2);
-      const std::string commit = *middle;
+      const std::string& commit = *position(*middle);  // it outlasts `commits`
       const Outcome outcome = test_commit(commit);
       if (outcome.outcome == GateOutcome::unchecked) {
         passed_over.push_back(commit);

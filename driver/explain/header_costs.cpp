@@ -1,11 +1,36 @@
 #include "explain/header_costs.hpp"
 
+#include <cmath>
+
 #include "inspect/includes.hpp"
 
 namespace cubench {
 namespace {
 
 using Edges = std::vector<std::set<size_t>>;
+
+// A line under an #if may be passed over. It was, if its header was first read only after its own file had
+// ended. A file too small to be in the trace ended no later than the first that includes it.
+void drop_inactive_lines(const std::vector<const TraceEvent*>& first_readings, Edges& edges) {
+  std::vector<double> ends(edges.size(), HUGE_VAL);
+  std::vector<size_t> pending;
+  for (size_t file = 1; file < edges.size(); ++file) {
+    if (first_readings[file] != nullptr) ends[pending.emplace_back(file)] = first_readings[file]->end();
+  }
+  while (!pending.empty()) {
+    const size_t file = pending.back();
+    pending.pop_back();
+    for (const size_t included : edges[file]) {
+      if (included != 0 && first_readings[included] == nullptr && ends[file] < ends[included])
+        ends[pending.emplace_back(included)] = ends[file];
+    }
+  }
+  for (size_t file = 0; file < edges.size(); ++file) {
+    std::erase_if(edges[file], [&](size_t included) {
+      return first_readings[included] != nullptr && first_readings[included]->start > ends[file];
+    });
+  }
+}
 
 // The time of the files that the source reaches once the user's files no longer include `removed`. What the
 // toolchain's own headers include stays, whatever the user removes.
@@ -63,6 +88,7 @@ std::map<std::string, double> IncludeGraph::savings(const Reading& reading,
     for (const auto& [included, name] : files_[file].includes) edges[file].insert(included);
   }
   std::vector<double> own_times(files_.size());
+  std::vector<const TraceEvent*> first_readings(files_.size());
   std::vector<std::pair<size_t, double>> open;  // the files being read, each with its end
   for (const TraceEvent& event : reading.headers) {
     const auto known = positions_.find(real_path(event.detail));
@@ -71,9 +97,12 @@ std::map<std::string, double> IncludeGraph::savings(const Reading& reading,
     const size_t includer = open.empty() ? 0 : open.back().first;
     edges[includer].insert(known->second);  // also where a macro or the compiler names it
     own_times[known->second] += event.length;
+    if (first_readings[known->second] == nullptr) first_readings[known->second] = &event;
     if (includer != 0) own_times[includer] -= event.length;
     open.emplace_back(known->second, event.end());
   }
+
+  drop_inactive_lines(first_readings, edges);
 
   std::vector<bool> users(files_.size());
   for (size_t file = 0; file < files_.size(); ++file) users[file] = file == 0 || is_users(files_[file].path);
@@ -82,7 +111,8 @@ std::map<std::string, double> IncludeGraph::savings(const Reading& reading,
   std::set<size_t> listed;  // lines may spell one header in several ways
   for (size_t file = 0; file < files_.size(); ++file) {
     for (const auto& [included, name] : files_[file].includes) {
-      if (users[file] && listed.insert(included).second)
+      // Every CUDA source gets this one anyway.
+      if (users[file] && name != "cuda_runtime.h" && listed.insert(included).second)
         saved[name] = all - time_reached(edges, own_times, users, included);
     }
   }

@@ -144,14 +144,14 @@ class Trier {
     const double ratio = candidate.ratio.ratio;
     const std::string change = candidate.is_quicker()
                                    ? change_text(ratio, candidate.interval->low, candidate.interval->high)
-                                   : "about " + change_text(ratio, {}, {}) + ", not certain";
+                                   : "about " + change_text(ratio, {}, {});
     const CodeEffect& effect = candidate.effect;
     Strings code{effect.changed == 0 ? "the same code" : counted(effect.changed, "kernel") + " changed"};
     if (effect.spills > 0) code.push_back("spills +" + quantity(effect.spills, "B"));
     if (effect.stack > 0) code.push_back("stack +" + quantity(effect.stack, "B"));
     if (effect.instructions > 1.01)
       code.push_back("instructions up to " + change_text(effect.instructions, {}, {}));
-    return formatted("saves {} (wall time {}; CPU time {}); {}{}",
+    return formatted("{} {} (wall time {}; CPU time {}); {}{}", candidate.is_quicker() ? "saves" : "may save",
                      quantity((1 - ratio) * median(usual_wall_), "s", 0.1), change,
                      change_text(mean(candidate.cpu.times) / mean(candidate.cpu.baseline), {}, {}),
                      effect.is_harmful() ? "HARMS THE CODE: " : "", join(code, ", "));

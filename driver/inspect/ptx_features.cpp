@@ -133,11 +133,11 @@ Mix ptx_features(std::string_view kernel) {
   Mix mix{{std::string(kSearchedFurther), 1}};
   std::set<std::string> from_structs;
   const bool takes_struct = contains(kernel.substr(0, kernel.find(')')), "[");
-  for (size_t i = 0; i < code.size(); ++i) {
-    const auto& [parts, operands] = code[i];
+  for (const Instruction& instruction : code) {
+    const auto& [parts, operands] = instruction;
     if (parts.empty()) continue;
     count_arithmetic(parts, mix);
-    count_costly_operations(code[i], mix);
+    count_costly_operations(instruction, mix);
     if ((parts[0] != "ld" && parts[0] != "st") || operands.empty()) continue;
     if (parts[0] == "ld" && has(parts, "param") && takes_struct)
       from_structs.insert(operands.begin(), operands.end() - 1);

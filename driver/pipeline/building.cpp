@@ -100,9 +100,8 @@ Run build_benchmarks(const Planned& planned, const Path& folder, const BuildOpti
       run.builds.back().variant = variant.name;
     }
   }
-  std::vector<Toolchain> toolchains;
-  for (const Toolchain& toolchain : planned.toolchains)
-    toolchains.push_back(at_revision(toolchain, run.plan.benchmarks));
+  std::vector<Toolchain> toolchains = planned.toolchains;
+  for (Toolchain& toolchain : toolchains) toolchain = at_revision(toolchain, run.plan.benchmarks);
   std::vector<Benchmark> revised;
   for (const Benchmark& benchmark : run.plan.benchmarks) {
     for (const Variant& variant : run.plan.variants) revised.push_back(at_revision(benchmark, variant.spec));

@@ -16,8 +16,9 @@ constexpr double kMostDegreesOfRound = 6;
 
 struct Moments {
   double mean = 0;
-  double squares = 0;  // of the rounds' distances from it, over `scale`
-  double scale = 1;    // of its variance: a short compile is noisier than a long one
+  double squares = 0;           // of the rounds' distances from it, over `scale`
+  double unpaired_squares = 0;  // the same for each side's own times, added up
+  double scale = 1;             // of its variance: a short compile is noisier than a long one
   size_t rounds = 0;
 };
 
@@ -29,6 +30,11 @@ Moments moments_of(const TimesByRound& file) {
                   .scale = 1 + (kShortSeconds / std::min(mean(file.times), mean(file.baseline))),
                   .rounds = logs.size()};
   for (const double value : logs) moments.squares += std::pow(value - moments.mean, 2) / moments.scale;
+  for (Sample side : {file.times, file.baseline}) {
+    for (double& time : side) time = std::log(time);
+    const double centre = mean(side);
+    for (const double value : side) moments.unpaired_squares += std::pow(value - centre, 2) / moments.scale;
+  }
   return moments;
 }
 
@@ -37,14 +43,21 @@ struct Noise {
   double degrees = 0;
 };
 
+// Where the rounds are very few, each side's scatter counts by itself. That doubles the degrees of freedom,
+// and drift, which pairing would cancel, can only overstate it.
 Noise noise_between_rounds(const std::vector<Moments>& files) {
-  Noise noise;
+  constexpr double kFewDegrees = 6;
+  double squares = 0;
+  double unpaired_squares = 0;
+  double degrees = 0;
   for (const Moments& file : files) {
-    noise.variance += file.squares;
-    noise.degrees += static_cast<double>(file.rounds - 1);
+    squares += file.squares;
+    unpaired_squares += file.unpaired_squares;
+    degrees += static_cast<double>(file.rounds - 1);
   }
-  noise.variance /= std::max(noise.degrees, 1.0);
-  return noise;
+  if (degrees == 0) return {};
+  return degrees < kFewDegrees ? Noise{unpaired_squares / degrees, 2 * degrees}
+                               : Noise{squares / degrees, degrees};
 }
 
 // Files also differ in their true ratios, so this can only overstate it.

@@ -54,7 +54,9 @@ TimeTrace NvccFamily::trace(const Toolchain& toolchain, const CompileRequest& re
         "headers, templates and the optimiser are unknown: nvcc traces them from 12.8 on");
     return trace;
   }
-  const double parsing = parsed[0].length;
+  // Turning the kernels into the optimiser's language is for their sake, and the host has no such step.
+  const double lowering = total_length(events_named(parsed, {"Generating NVVM IR"}));
+  const double parsing = parsed[0].length - lowering;
   trace.readings = {
       {parsing, events_named(parsed, {"Processing Header File"}),
        events_named(parsed, {"Instantiating Template Class", "Instantiating Template Function"})}};
@@ -62,12 +64,13 @@ TimeTrace NvccFamily::trace(const Toolchain& toolchain, const CompileRequest& re
     trace.optimised[event.detail] += event.length;
   const double host = length_of_step(events, " (compiling)");
   const double generating = host * share_of_host_code(trace.printed);
-  trace.stretches = {{"front_end", Work::headers, length_of_step(events, " (preprocessing 1)")},
-                     {"front_end", Work::source, parsing},
-                     {"front_end", Work::optimiser, total_length(events_named(events, {"LibNVVM"}))},
-                     {"host", Work::headers, length_of_step(events, " (preprocessing 4)")},
-                     {"host", Work::source, length_of_step(events, "cudafe++") + host - generating},
-                     {"host", Work::host_code, generating}};
+  trace.stretches = {
+      {"front_end", Work::headers, length_of_step(events, " (preprocessing 1)")},
+      {"front_end", Work::source, parsing},
+      {"front_end", Work::optimiser, lowering + total_length(events_named(events, {"LibNVVM"}))},
+      {"host", Work::headers, length_of_step(events, " (preprocessing 4)")},
+      {"host", Work::source, length_of_step(events, "cudafe++") + host - generating},
+      {"host", Work::host_code, generating}};
   trace.missing.emplace_back("nvcc has no trace of the host side, so that is divided as the device side is");
   return trace;
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Each kind of project builds from one command, and the report says which build file that was.
 source "$(dirname "$0")/lib.sh"
+command -v meson >/dev/null || skip "no Meson"
 
 cat >k.cu <<'END'
 __global__ void k(float* p) { p[threadIdx.x] *= TILE; }

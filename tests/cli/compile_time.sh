@@ -32,6 +32,7 @@ template __global__ void unrolled<2>(float*);
 __global__ void small(float* x) { *x = 1; }
 END
 exits 0 build_once slow.cu -t a=nvcc -t 'b=clang-22 -DHEAVY' -o run
+# shellcheck disable=SC2016 # jq's variable
 json '[row("phase.front_end", "phase.ptxas", "phase.host"; "slow"; "a").value] as $phases
       | ($phases | all(. > 0)) and ($phases | add) <= row("cpu_time"; "slow"; "a").value'
 exits 0 cubench explain run slow.cu

@@ -36,13 +36,14 @@ std::vector<TimesByRound> timed_files(size_t files, size_t rounds, double ratio,
 std::optional<Interval> total_of(const std::vector<TimesByRound>& files) {
   const std::vector<PooledRatio> ratios = pool_ratios(files);
   std::vector<WeightedRatio> parts;
+  parts.reserve(files.size());
   for (size_t i = 0; i < files.size(); ++i) parts.push_back({median(files[i].baseline), ratios[i]});
   return estimate_total(parts, kRisk).interval;
 }
 
 TEST(Pooled, IntervalsMissNoMoreOftenThanTheRiskAllows) {
   constexpr int kTables = 1000;
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (const auto& [files, rounds] : {std::pair<size_t, size_t>{1, 4}, {4, 3}, {40, 1}}) {
     int missed = 0;
     for (int table = 0; table < kTables; ++table) {
@@ -60,7 +61,7 @@ TEST(Pooled, IntervalsMissNoMoreOftenThanTheRiskAllows) {
 }
 
 TEST(Pooled, OneRoundOfManyFilesDecidesTheirTotal) {
-  std::mt19937_64 random(2);
+  std::mt19937_64 random(2);  // NOLINT(bugprone-random-generator-seed)
   EXPECT_EQ(classify(total_of(timed_files(40, 1, 1.1, random)), 0.01), Change::slower);
   EXPECT_FALSE(total_of(timed_files(1, 1, 2, random)));
 }
@@ -109,7 +110,8 @@ TEST(Traces, AHeaderSavesOnlyWhatNoOtherIncludes) {
     return (folder.path() / name).string();
   };
   const std::string source = file("k.cu", "#include <first.h>\n#include <second.h>\n");
-  const Strings headers{file("sys/first.h", "#include <shared.h>\n"), file("sys/shared.h", ""),
+  const Strings headers{file("sys/first.h", "#include <shared.h>\n"),
+                        file("sys/shared.h", "#if 0\n#include <second.h>\n#endif\n"),
                         file("sys/second.h", "#include \"shared.h\"\n")};
   const Reading reading{20, {{"", headers[0], 0, 11}, {"", headers[1], 1, 10}, {"", headers[2], 11, 3}}};
   EXPECT_THAT(IncludeGraph(source, headers).savings(reading, [](const Path&) { return false; }),
