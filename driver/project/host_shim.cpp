@@ -5,6 +5,7 @@
 #include "base/diagnosis.hpp"
 #include "base/meter.hpp"
 #include "base/pattern.hpp"
+#include "base/places.hpp"
 #include "config/targets.hpp"
 #include "inspect/elf.hpp"
 #include "project/shim_task.hpp"
@@ -121,11 +122,19 @@ bool is_cacheable(const HostWork& work) {
   return work.sources.size() == 1 && !work.links && !makes_more.found_in(join(work.rest, "\n"));
 }
 
+bool is_gcc(const std::string& compiler) {
+  static const Pattern name(R"((?:\A|-)g(?:cc|\+\+)(?:-|\z))");
+  return name.found_in(real_path(find_program(compiler).value_or(compiler)).filename().string());
+}
+
 Invocation invoke_host_compiler(const Strings& words, const HostWork& work, const Path& scratch,
                                 int& status) {
   Command command{words};
-  // Else the headers in a precompiled one are not listed.
-  if (is_cacheable(work)) append(command.words, {"-MD", "-MF", (scratch / "deps").string(), "-fpch-deps"});
+  if (is_cacheable(work)) {
+    append(command.words, {"-MD", "-MF", (scratch / "deps").string()});
+    // GCC lists the headers in a precompiled one only when asked. Other compilers refuse the option.
+    if (is_gcc(words.front())) command.words.emplace_back("-fpch-deps");
+  }
   const Finished finished = run_metered(command.nested(), scratch);
   std::fputs(finished.output.c_str(), stdout);
   std::fputs(finished.errors.c_str(), stderr);
