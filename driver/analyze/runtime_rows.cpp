@@ -190,6 +190,10 @@ class RuntimeRows {
         return;
       }
       CodeChange change = change_behind(verdict, *before, *after);
+      // Among several kernels, a longer one may be any but the one that matters.
+      if (groups.size() > 1)
+        std::erase_if(change.causes,
+                      [](const Cause& cause) { return cause.kind == Cause::Kind::instructions; });
       if (!change.causes.empty() && groups.size() > 1) change.kernel = base_name(before->name);
       std::vector<CodeChange>& changes = change.causes.empty() ? without : with_cause;
       if (!has(changes, change)) changes.push_back(std::move(change));
