@@ -8,6 +8,7 @@
 #include "pipeline/evaluation.hpp"
 #include "project/checkout.hpp"
 #include "report/escape.hpp"
+#include "report/items.hpp"
 #include "report/wording.hpp"
 #include "store/run_folder.hpp"
 #include "toolchain/flags.hpp"
@@ -33,8 +34,7 @@ std::string build_error(const Run& run) {
 Strings wrong_answers(const Table& table) {
   Strings lines;
   for (const Row& row : table.rows) {
-    const bool is_bad = row.verdict == Verdict::wrong || row.verdict == Verdict::failed;
-    if (row.metric == "time" && row.variant != table.baseline && is_bad)
+    if (row.metric == "time" && row.variant != table.baseline && is_broken(row))
       lines.push_back(
           formatted("{} {} is {}: {}", row.benchmark, row.item, name_of(row.verdict), note_text(row)));
   }

@@ -5,6 +5,7 @@
 #include "base/progress.hpp"
 #include "compile/revision.hpp"
 #include "explain/remedies.hpp"
+#include "explain/slow_sources.hpp"
 #include "inspect/kernel_name.hpp"
 #include "inspect/module.hpp"
 #include "report/numbers.hpp"
@@ -36,10 +37,7 @@ struct Candidate {
 class Trier {
  public:
   Trier(const Focus& focus, size_t variant)
-      : focus_(focus),
-        variant_(variant),
-        recorded_(*std::ranges::find(focus.run.build(focus.benchmark, variant).compiles, focus.source,
-                                     &Compile::source)) {
+      : focus_(focus), variant_(variant), recorded_(*compile_of(focus, variant)) {
     const Planned planned = plan_again(focus, {with_flags(focus.run, variant, {})}, false);
     benchmark_ = planned.plan.benchmarks[0];
     std::vector<Strings> all = flags_to_try("quicker", planned.plan.variants[0]);

@@ -22,12 +22,6 @@ Path subject_folder(const Benchmark& benchmark) {
   return real_path(fs::absolute(file, folder)).parent_path();
 }
 
-// "" if there is none. A clone for CI often has only the remote's branch.
-std::string find_commit(const Path& repository, const std::string& rev) {
-  const std::string own = commit_named(repository, rev);
-  return own.empty() ? commit_named(repository, "origin/" + rev) : own;
-}
-
 // Through an index of its own, so that nothing is written to the repository.
 void export_commit(const Path& repository, const std::string& commit, const Path& to, const Path& index) {
   static const Pattern submodule(R"(\A160000 (\w+) \d\t([\s\S]+))");

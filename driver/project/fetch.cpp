@@ -52,8 +52,7 @@ void check_out(const Benchmark& benchmark, const std::string& url, const Path& f
   };
   git(folder.parent_path(),
       {"clone", "--quiet", "--no-checkout", "--filter=blob:none", "--", url, folder.string()});
-  std::string commit = commit_named(folder, benchmark.rev);
-  if (commit.empty()) commit = commit_named(folder, "origin/" + benchmark.rev);
+  std::string commit = find_commit(folder, benchmark.rev);
   // A clone lacks what is on no branch, such as a pull request.
   if (commit.empty() &&
       run_git(benchmark, url, folder, {"fetch", "--quiet", "--", "origin", benchmark.rev}).ok())

@@ -15,6 +15,11 @@ std::string commit_named(const Path& repository, const std::string& rev) {
   return parsed.ok() ? std::string(trim(parsed.output)) : "";
 }
 
+std::string find_commit(const Path& repository, const std::string& rev) {
+  const std::string own = commit_named(repository, rev);
+  return own.empty() ? commit_named(repository, "origin/" + rev) : own;
+}
+
 Command git_command(const Path& folder, const Strings& arguments) {
   Command command{{"git"}};
   append(command.words, arguments);

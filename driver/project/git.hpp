@@ -12,6 +12,8 @@ std::optional<std::string> ask_git(const Path& folder, const Strings& arguments)
 
 // The whole commit that the revision is there; "" if it has none such.
 std::string commit_named(const Path& repository, const std::string& rev);
+// Likewise, or else origin's branch of that name, which is often all that a new clone has.
+std::string find_commit(const Path& repository, const std::string& rev);
 
 // The top of the work tree that holds `folder`.
 std::optional<Path> repository_of(const Path& folder);
