@@ -29,7 +29,16 @@ struct Pool {
   std::vector<size_t> rows;
   std::vector<TimesByRound> times;
 };
-using Pools = std::map<std::tuple<Metric, size_t, std::string>, Pool>;
+struct PoolKey {
+  Metric metric;
+  size_t variant;
+  std::string batch;
+  // A link waits for the disk, and is not run beside the baseline's, so its wall time has noise of its own.
+  bool is_wall_time_of_link;
+
+  auto operator<=>(const PoolKey&) const = default;
+};
+using Pools = std::map<PoolKey, Pool>;
 
 // One source, or the link, under every variant.
 struct ItemRows {
@@ -71,7 +80,8 @@ struct ItemRows {
       paired.baseline.push_back(base_times[i]);
     }
     if (compile.batch == base.batch && !paired.times.empty()) {
-      Pool& pool = pools[{row.metric, variant, compile.batch}];
+      Pool& pool =
+          pools[{row.metric, variant, compile.batch, row.metric == "wall_time" && row.item == kLinkItem}];
       pool.rows.push_back(rows.size() - 1);
       pool.times.push_back(std::move(paired));
       return;

@@ -121,7 +121,7 @@ class Trier {
   }
 
   void judge() {
-    constexpr double kRisk = 0.05;  // of each, since this is advice and no table
+    constexpr double kRisk = 0.05;  // that any flag is said to save time, and does not
     std::vector<Candidate*> timed;
     std::vector<TimesByRound> times;
     for (Candidate& each : candidates_) {
@@ -132,7 +132,7 @@ class Trier {
     const std::vector<PooledRatio> ratios = pool_ratios(times);
     for (size_t i = 0; i < timed.size(); ++i) {
       timed[i]->ratio = ratios[i];
-      timed[i]->interval = interval_of(ratios[i], kRisk);
+      timed[i]->interval = interval_of(ratios[i], kRisk / static_cast<double>(timed.size()));
     }
   }
 

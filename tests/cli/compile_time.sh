@@ -44,3 +44,10 @@ exits 0 cubench report run --format html
 holds stdout '"metric":"work.headers"'
 exits 2 cubench explain run slwo.cu
 holds stderr "no CUDA source that matches slwo.cu"
+
+scenario quicker
+echo '__global__ void k(float* x) { *x = 1; }' >k.cu
+exits 0 build_once k.cu -t clang-22 -o run
+exits 0 cubench explain run k.cu --try
+holds stdout "Quicker flags for k.cu under clang-22"
+[[ $(grep -cE '^  -.*: (saves|may save) ' stdout) == 5 ]] || fail "not every flag of clang's was built and judged"

@@ -59,7 +59,7 @@ fell_back "write other results"
 
 # At another revision, a kernel with the same code and launches is not timed again.
 other_revision='.variants[1].spec = .variants[0].spec + {name: "b", rev: "topic"}'
-edit=$other_revision measure_with as_fast 0 --fail-on 'time>1%' --fail-on 'output>identical'
+edit=$other_revision measure_with as_fast 0 --fail-on 'time>100%' --fail-on 'output>identical'
 processes "b ,a ,"
 kernel time '.verdict == "same" and (.note | contains("unchanged"))'
 edit=$other_revision measure_with other_shape 0

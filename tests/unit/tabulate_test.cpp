@@ -255,6 +255,17 @@ TEST_F(Tabulate, CompileTimesGetAVerdictOnlySideBySide) {
   EXPECT_EQ(row("cpu_time").ratio, 0.5);
 }
 
+TEST_F(Tabulate, TheWallTimeOfALinkDoesNotBorrowTheSourcesNoise) {
+  for (Build& build : run.builds) {
+    Compile link{.source = std::string(kLinkItem)};
+    const Seconds time(build.variant == "old" ? 1 : 0.5);
+    link.samples = {{time, time, 1, {}}};
+    build.compiles.insert(build.compiles.begin(), link);
+  }
+  EXPECT_EQ(row("cpu_time").verdict, Verdict::faster);
+  EXPECT_EQ(row("wall_time").verdict, Verdict::undecided);
+}
+
 TEST_F(Tabulate, KernelsPairLooselyOrAreListedAlone) {
   add_kernel(0, "_ZN3cub17CUB_200802_SM_9004ScanIiEEvT_");
   add_kernel(1, "_ZN3cub6detail4ScanIiLb1EEEvT_");
