@@ -153,13 +153,10 @@ void add_arithmetic_causes(const Kernel& before, const Kernel& after, Causes& ca
   }
 }
 
-// Above a half, a small step in occupancy seldom shows in the time.
 void add_occupancy_cause(const Kernel& before, const Kernel& after, Causes& causes) {
   const std::optional<double> was = occupancy(before);
   const std::optional<double> now = occupancy(after);
-  const auto [less, more] = std::minmax({was.value_or(0), now.value_or(0)});
-  if (was && now && less != more && (less < 0.5 || more >= 1.5 * less))
-    causes.push_back(between(Kind::occupancy, *was, *now));
+  if (was && now && is_notable_occupancy(*was, *now)) causes.push_back(between(Kind::occupancy, *was, *now));
 }
 
 Verdict compare_instructions(const Kernel& baseline, const Kernel& kernel) {
@@ -233,6 +230,11 @@ std::map<int, int> access_widths(const Kernel& kernel, Access access, bool disas
     if (!disassembled && name.starts_with(in_ptx)) widths[std::atoi(parts.back().c_str())] += uses;  // NOLINT
   }
   return widths;
+}
+
+bool is_notable_occupancy(double before, double after) {
+  const auto [less, more] = std::minmax(before, after);
+  return less != more && (less < 0.5 || more >= 1.5 * less);
 }
 
 bool are_counted_alike(const Kernel& one, const Kernel& other) {

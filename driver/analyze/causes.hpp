@@ -21,6 +21,9 @@ CodeChange code_change(const Kernel& baseline, const Kernel& kernel);
 // length.
 CodeChange change_behind(Verdict time, const Kernel& baseline, const Kernel& kernel);
 
+// Above a half, a small step in occupancy seldom shows in the time.
+bool is_notable_occupancy(double before, double after);
+
 enum class Access { global_load, global_store, local_load, local_store };
 
 // How many instructions of each width in bits: by the disassembly, else by the PTX.

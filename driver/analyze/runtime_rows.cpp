@@ -126,6 +126,8 @@ class RuntimeRows {
       paired.baseline.push_back(other->second);
     }
     describe_times(row, times);
+    row.resolution = series.resolution;
+    row.timer = series.latest.timer;
     row.is_replayed = rounds.shared_context;
     if (variant == baseline_) {
       row.verdict = Verdict::baseline;

@@ -15,11 +15,12 @@ void add_compare_command(Options parent) {
   };
   const auto given = std::make_shared<Given>();
   Options options =
-      parent.command("compare", "Compare stored runs, or Google Benchmark or NVBench JSON files",
+      parent.command("compare", "Compare stored runs, reports, or other tools' result files",
                      {"cubench compare old.json new.json",
                       "cubench compare results/monday results/tuesday --fail-on 'time>3%'",
                       "cubench compare old=results/monday:nvcc-12.9 new=results/tuesday:nvcc-13.0"});
-  options.texts("INPUT", "", given->inputs, "Two or more of [LABEL=]FILE and [LABEL=]DIR[:VARIANT]");
+  options.texts("INPUT", "", given->inputs,
+                "Two or more of [LABEL=]PATH[:VARIANT], each a run folder or a file");
   add_noise_option(options, given->noise);
   add_verdict_options(options, given->settings);
   add_output_options(options, given->output);

@@ -6,7 +6,9 @@
 #include "analyze/compile_rows.hpp"
 #include "analyze/gates.hpp"
 #include "analyze/rows.hpp"
+#include "analyze/tabulate.hpp"
 #include "base/error.hpp"
+#include "compare/stored_report.hpp"
 
 namespace cubench {
 namespace {
@@ -23,13 +25,13 @@ std::vector<Match> match_variants(const std::vector<Input>& inputs) {
   if (several == inputs.end()) {
     Match match;
     for (const Input& input : inputs)
-      match.variants.push_back(input.run ? std::optional(input.variants[0]) : std::nullopt);
+      match.variants.push_back(input.is_cubenchs() ? std::optional(input.variants[0]) : std::nullopt);
     return {match};
   }
   std::vector<Match> matches;
   for (size_t i = 0; i < inputs.size(); ++i) {
     for (const size_t variant : inputs[i].variants) {
-      const std::string suffix = " [" + inputs[i].run->plan.variants[variant].name + "]";
+      const std::string suffix = " [" + inputs[i].variant(variant).name + "]";
       auto match = std::ranges::find(matches, suffix, &Match::suffix);
       if (match == matches.end())
         match = matches.insert(match, {suffix, std::vector<std::optional<size_t>>(inputs.size())});
@@ -38,8 +40,7 @@ std::vector<Match> match_variants(const std::vector<Input>& inputs) {
   }
   if (std::ranges::all_of(matches, [](const Match& match) { return has(match.variants, std::nullopt); })) {
     bad_input("{} has several variants, and no variant is in every input; name the one to compare, as in {}",
-              several->label,
-              quote_words({several->run->folder.string() + ":" + several->run->plan.variants[0].name}));
+              several->label, quote_words({several->path + ":" + several->variant(0).name}));
   }
   return matches;
 }
@@ -83,6 +84,23 @@ void add_build_rows(const Run& run, Rows& rows) {
   }
 }
 
+// Beside a report, a run too has only its figures.
+void add_reported_rows(const std::vector<Input>& inputs, const std::vector<Match>& matches, Table& table) {
+  std::vector<Table> of_runs(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].run) of_runs[i] = tabulate(*inputs[i].run);
+  }
+  for (const Match& match : matches) {
+    std::vector<ReportedVariant> sides(inputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (match.variants[i])
+        sides[i] = {inputs[i].run ? &of_runs[i] : &*inputs[i].report,
+                    inputs[i].variant(*match.variants[i]).name};
+    }
+    add_reported_figures(sides, match.suffix, table);
+  }
+}
+
 // One case in each input; nothing where it has none.
 using CaseAcross = std::vector<std::optional<Case>>;
 
@@ -97,14 +115,15 @@ void name_as_files_do(std::vector<Case>& cases) {
 }
 
 std::vector<CaseAcross> align_cases(const std::vector<Input>& inputs, const std::vector<Match>& matches,
-                                    bool only_runs) {
+                                    bool only_cubenchs) {
   std::vector<CaseAcross> aligned;
   std::map<std::pair<std::string, std::string>, size_t> places;
   for (const Match& match : matches) {
     for (size_t i = 0; i < inputs.size(); ++i) {
-      std::vector<Case> cases =
-          match.variants[i] ? results_of(*inputs[i].run, *match.variants[i]).cases : inputs[i].results.cases;
-      if (inputs[i].run && !only_runs) name_as_files_do(cases);
+      std::vector<Case> cases = !match.variants[i] ? inputs[i].results.cases
+                                : inputs[i].run    ? results_of(*inputs[i].run, *match.variants[i]).cases
+                                                   : results_of(*inputs[i].report, *match.variants[i]).cases;
+      if (inputs[i].is_cubenchs() && !only_cubenchs) name_as_files_do(cases);
       for (Case& each : cases) {
         each.benchmark += match.suffix;
         const auto [place, is_new] = places.try_emplace({each.benchmark, each.item}, aligned.size());
@@ -170,8 +189,9 @@ void add_case_rows(const CaseAcross& sides, const TracedBenchmarks& traced, size
       row.reasons = {is_not_launched(baseline) ? Remark::newly_launched : Remark::no_baseline_time};
     }
   }
-  for (const auto& [metric, rate] :
-       {std::pair{Metric("bandwidth"), &Case::bandwidth}, {Metric("flops"), &Case::flops}}) {
+  for (const auto& [metric, rate] : {std::pair{Metric("bandwidth"), &Case::bandwidth},
+                                     {Metric("bus_bandwidth"), &Case::bus_bandwidth},
+                                     {Metric("flops"), &Case::flops}}) {
     for (size_t i = 0; i < sides.size(); ++i) {
       if (!table.rows[first + i].value || !((*sides[i].*rate).value_or(0) > 0)) continue;
       Row& row = table.rows.emplace_back(rate_row(table.rows[first + i], *(*sides[i].*rate), base.*rate));
@@ -220,7 +240,7 @@ void check_overlap(const std::vector<CaseAcross>& cases, size_t baseline, const 
 }
 
 Variant variant_of(const Input& input) {
-  Variant variant = input.variants.size() == 1 ? input.run->plan.variants[input.variants[0]] : Variant{};
+  Variant variant = input.variants.size() == 1 ? input.variant(input.variants[0]) : Variant{};
   variant.name = input.label;
   return variant;
 }
@@ -237,13 +257,20 @@ void describe_run(const Input& input, Table& table) {
   for (const std::string& arch : run.plan.archs) append_new(table.archs, arch);
 }
 
+void describe_report(const Input& input, Table& table) {
+  for (const std::string& name : input.report->unmeasured)
+    table.unmeasured.push_back(formatted("{} of {}", name, input.label));
+  for (const std::string& name : input.report->unchecked) append_new(table.unchecked, name);
+  for (const std::string& arch : input.report->archs) append_new(table.archs, arch);
+}
+
 // Variants that were matched by name may still be other compilers or flags.
 void note_toolchains(const std::vector<Input>& inputs, const Match& match, Table& table) {
   Strings uses;
   std::set<std::string> toolchains;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!match.variants[i]) continue;
-    const Variant& variant = inputs[i].run->plan.variants[*match.variants[i]];
+    const Variant& variant = inputs[i].variant(*match.variants[i]);
     const std::string toolchain(trim(formatted("{} {} on CUDA {} {}", variant.compiler, variant.version,
                                                variant.toolkit, quote_words(variant.flags))));
     toolchains.insert(toolchain);
@@ -257,7 +284,7 @@ void note_toolchains(const std::vector<Input>& inputs, const Match& match, Table
 
 void describe_inputs(const std::vector<Input>& inputs, size_t baseline, Table& table) {
   const auto machines = [](const Input& input) {
-    return input.run ? input.run->machines : input.results.machines;
+    return input.run ? input.run->machines : input.report ? input.report->machines : input.results.machines;
   };
   for (const Input& input : inputs) {
     append(table.warnings,
@@ -267,7 +294,8 @@ void describe_inputs(const std::vector<Input>& inputs, size_t baseline, Table& t
     }
     for (const std::string& note : input.results.notes) table.notes.push_back(input.label + ": " + note);
     if (input.run) describe_run(input, table);
-    if (!input.run) table.unchecked.push_back(input.label);
+    if (input.report) describe_report(input, table);
+    if (!input.is_cubenchs()) table.unchecked.push_back(input.label);
   }
   if (!table.unmeasured.empty()) {
     table.how_to_measure = "Run time was not measured for " + shortened(join(table.unmeasured, ", "), 200);
@@ -299,9 +327,14 @@ Table compare_inputs(const std::vector<Input>& inputs, const Settings& settings,
   }
   const bool only_runs =
       std::ranges::all_of(inputs, [](const Input& input) { return input.run.has_value(); });
-  if (only_runs) add_build_rows(joined_builds(inputs, matches, table, settings), table.rows);
+  const bool only_cubenchs = std::ranges::all_of(inputs, &Input::is_cubenchs);
+  if (only_runs) {
+    add_build_rows(joined_builds(inputs, matches, table, settings), table.rows);
+  } else if (only_cubenchs) {
+    add_reported_rows(inputs, matches, table);
+  }
 
-  std::vector<CaseAcross> cases = align_cases(inputs, matches, only_runs);
+  std::vector<CaseAcross> cases = align_cases(inputs, matches, only_cubenchs);
   check_overlap(cases, baseline, table);
   const UnpairedTest test(cases.size() * (inputs.size() - 1), settings.threshold, noise);
   const TracedBenchmarks traced = traced_benchmarks(cases, inputs.size());
@@ -310,8 +343,7 @@ Table compare_inputs(const std::vector<Input>& inputs, const Settings& settings,
   if (!cases.empty()) {
     table.method = formatted(
         "The inputs were measured apart, so each interval adds {} for what differs between runs to the error "
-        "of "
-        "the repetitions. `cubench run` measures side by side, and decides smaller changes.",
+        "of the repetitions. `cubench run` measures side by side, and decides smaller changes.",
         noise ? formatted("{:g}% (--noise)", 100 * *noise) : "an assumed allowance (--noise sets it)");
   }
   table.gates = apply_rules(parse_rules(settings.rules()), table);

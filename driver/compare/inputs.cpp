@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/resources.hpp"
+#include "compare/stored_report.hpp"
 #include "store/run_folder.hpp"
 
 namespace cubench {
@@ -22,7 +23,7 @@ bool is_there(const std::string& path) {
 std::optional<Argument> as_place(const std::string& text) {
   if (is_there(text)) return Argument{"", text};
   for (size_t colon = text.find(':'); colon != std::string::npos; colon = text.find(':', colon + 1)) {
-    if (is_folder(text.substr(0, colon))) return Argument{"", text.substr(0, colon), text.substr(colon + 1)};
+    if (is_there(text.substr(0, colon))) return Argument{"", text.substr(0, colon), text.substr(colon + 1)};
   }
   return std::nullopt;
 }
@@ -42,7 +43,8 @@ Strings labels_of(const std::vector<Argument>& arguments) {
   Strings paths;
   for (const auto& [label, path, variant] : arguments) {
     const std::string suffix = variant.empty() ? "" : ":" + variant;
-    const Path name = is_folder(path) ? real_path(path).filename() : Path(path).stem();
+    const Path unpacked = path.ends_with(".gz") ? Path(path).stem() : Path(path);
+    const Path name = is_folder(path) ? real_path(path).filename() : unpacked.stem();
     names.push_back(label.empty() ? name.string() + suffix : label);
     paths.push_back(label.empty() ? path + suffix : label);
   }
@@ -58,15 +60,20 @@ Strings labels_of(const std::vector<Argument>& arguments) {
 }
 
 void read_input(const Argument& argument, Input& input) {
-  if (!is_folder(argument.path)) {
-    input.results = read_result_file(argument.path);
-    return;
+  if (is_folder(argument.path)) {
+    if (input.run.emplace(load_run(argument.path)).builds.empty())
+      bad_input("the build of {} was cut short; the command that began it continues it", argument.path);
+  } else {
+    const std::string text = read_unpacked(argument.path);
+    input.report = parse_report(text, argument.path);
+    if (!input.report) input.results = parse_results(text, argument.path);
   }
-  const Run& run = input.run.emplace(load_run(argument.path));
-  if (run.builds.empty())
-    bad_input("the build of {} was cut short; the command that began it continues it", argument.path);
+  if (!input.is_cubenchs()) {
+    if (argument.variant.empty()) return;
+    bad_input("{} has no variants, so leave out :{}", argument.path, argument.variant);
+  }
   Strings names;
-  for (const Variant& variant : run.plan.variants) {
+  for (const Variant& variant : input.run ? input.run->plan.variants : input.report->variants) {
     if (argument.variant.empty() || variant.name == argument.variant) input.variants.push_back(names.size());
     names.push_back(variant.name);
   }
@@ -120,6 +127,7 @@ std::vector<Input> read_inputs(const Strings& arguments) {
   std::vector<Input> inputs(arguments.size());
   parallel_for(inputs.size(), std::min(usable_cores(), kMostReaders), [&](size_t i) {
     inputs[i].label = labels[i];
+    inputs[i].path = parsed[i].path;
     read_input(parsed[i], inputs[i]);
   });
   name_checkouts_alike(inputs);

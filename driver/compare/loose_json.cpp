@@ -37,16 +37,14 @@ size_t closing_quote(std::string_view text, size_t at) {
 
 }  // namespace
 
+bool holds_benchmark_json(std::string_view text) {
+  return find_results(text, 0) != kNone;
+}
+
 std::string strict_json(std::string_view text, const std::string& where) {
-  if (contains(text.substr(0, 8), {"\0", 1}))
-    bad_input("{} is not UTF-8 text; if it is UTF-16, save it as UTF-8", where);
   size_t start = find_results(text, 0);
   if (start == kNone) start = text.find('{');
-  if (start == kNone) {
-    bad_input(
-        "{} holds no JSON; write it with --benchmark_out=FILE (Google Benchmark) or --jsonbin FILE (NVBench)",
-        where);
-  }
+  if (start == kNone) bad_input("{} holds no JSON", where);
   std::string json(std::ranges::count(text.substr(0, start), '\n'), '\n');
   json.reserve(text.size());
   size_t copied = start;

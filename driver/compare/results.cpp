@@ -25,6 +25,7 @@ Case case_of(const std::string& benchmark, const CaseRounds& rounds, const Serie
   result.timing.timer = series.latest.timer;
   if (series.latest.bytes > 0) result.bandwidth = series.latest.bytes / result.timing.time;
   if (series.latest.flops > 0) result.flops = series.latest.flops / result.timing.time;
+  if (series.latest.bus_bytes > 0) result.bus_bandwidth = series.latest.bus_bytes / result.timing.time;
   return result;
 }
 
@@ -63,6 +64,8 @@ Row time_row(const Case& measured) {
   }
   row.value = measured.timing.time;
   row.rounds = measured.timing.repetitions;
+  row.resolution = measured.timing.resolution;
+  row.timer = measured.timing.timer;
   return row;
 }
 
@@ -77,6 +80,10 @@ Strings machine_changes(const std::string& name, const std::vector<Machine>& mac
     return true;
   };
   if (!check("GPU", &Machine::gpu)) check("GPU card", &Machine::gpu_uuid);
+  if (!machines.empty() && !others.empty() && machines[0].gpus > 0 && others[0].gpus > 0 &&
+      machines[0].gpus != others[0].gpus)
+    changes.push_back(formatted("The number of GPUs differs: {} in {}, {} in {}", machines[0].gpus, name,
+                                others[0].gpus, other_name));
   check("driver", &Machine::driver);
   if (!check("CPU", &Machine::cpu)) check("host", &Machine::host);
   if (!machines.empty() && !others.empty() && machines[0].environment && others[0].environment &&

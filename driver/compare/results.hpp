@@ -14,11 +14,12 @@ struct Case {
   Timing timing{};
   std::optional<double> bandwidth{};
   std::optional<double> flops{};
+  std::optional<double> bus_bandwidth{};
   bool secondary = false;
   Role role = Role::separate;
   std::int64_t launches = 0;
-  std::optional<Remark>
-      absence{};  // why it is skipped, where that is cubench's finding and not its `message`
+  // Why it is skipped, where that is cubench's finding and not its `message`.
+  std::optional<Remark> absence{};
 };
 
 struct Results {
@@ -27,8 +28,13 @@ struct Results {
   std::vector<Case> cases;  // no two share benchmark and item
 };
 
-// Google Benchmark's or NVBench's JSON. It reads nothing outside the file's folder. Anything else is bad
-// input.
+constexpr size_t kLargestResultFile = 512 * kMebibyte;
+
+// Its content, unpacked if it is a gzip file.
+std::string read_unpacked(const Path& file);
+
+// Another tool's results; docs/compare.md lists the layouts, and any other is bad input. It reads nothing
+// outside the file's folder.
 Results read_result_file(const Path& file);
 // The same, for the file's content.
 Results parse_results(std::string_view text, const Path& file);
@@ -38,7 +44,8 @@ Results results_of(const Run& run, size_t variant);
 // The `time` row of a case, before any comparison.
 Row time_row(const Case& measured);
 
-// A sentence for each of GPU, driver, CPU and host that both sides name and that is not the same.
+// A sentence for each of GPU, their number, driver, CPU and host that both sides name and that is not the
+// same.
 Strings machine_changes(const std::string& name, const std::vector<Machine>& machines,
                         const std::string& other_name, const std::vector<Machine>& others);
 

@@ -3,6 +3,7 @@
 #include "measure/framework_method.hpp"
 #include "measure/harness_method.hpp"
 #include "measure/program_method.hpp"
+#include "measure/transfer_method.hpp"
 
 namespace cubench {
 
@@ -14,6 +15,8 @@ std::unique_ptr<Method> method_for(ProgramKind kind) {
       return google_benchmark_method();
     case ProgramKind::nvbench:
       return nvbench_method();
+    case ProgramKind::transfer_tool:
+      return transfer_method();
     default:
       return program_method();
   }

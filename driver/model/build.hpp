@@ -184,9 +184,10 @@ constexpr std::string_view kBuildItem = "(build)";
 // The item of the link's rows.
 constexpr std::string_view kLinkItem = "(link)";
 
-enum class ProgramKind { none, harness, google_benchmark, nvbench, plain };
-constexpr std::array<std::string_view, 5> names_of(ProgramKind /*tag*/) {
-  return {"none", "harness", "google_benchmark", "nvbench", "plain"};
+// A `transfer_tool` is one of nccl-tests, or nvbandwidth.
+enum class ProgramKind { none, harness, google_benchmark, nvbench, transfer_tool, plain };
+constexpr std::array<std::string_view, 6> names_of(ProgramKind /*tag*/) {
+  return {"none", "harness", "google_benchmark", "nvbench", "transfer_tool", "plain"};
 }
 
 // A shared library that a program needs.

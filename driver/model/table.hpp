@@ -19,6 +19,9 @@ enum class Role {
   process,      // a program's wall time
   other_total   // its copies, or the GPU's idle time
 };
+constexpr std::array<std::string_view, 6> names_of(Role /*tag*/) {
+  return {"separate", "printed", "kernel", "all_kernels", "process", "other_total"};
+}
 
 // How well a ratio of compile times is known.
 struct Uncertainty {
@@ -47,6 +50,9 @@ struct Row {
   Role role = Role::separate;
   std::int64_t launches = 0;  // of a kernel, in one run of its program
   std::optional<Uncertainty> uncertainty{};
+  // Of a run time, as in CaseResult.
+  double resolution = 0;
+  std::string timer{};
 
   [[nodiscard]] Section section() const { return metric->section; }
   [[nodiscard]] bool is_of_item(const Row& other) const {
@@ -127,6 +133,8 @@ struct Table {
   double threshold = 0.01;
   Strings timers;      // as in CaseResult
   std::string method;  // how the intervals were found, where not from paired rounds
+
+  bool is_selection = false;  // rows were left out by --section, --metric or --filter
 
   Strings warnings;        // what a reader must know before the numbers
   Strings kernel_changes;  // what revisions add and remove

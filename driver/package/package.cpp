@@ -53,8 +53,11 @@ ProgramKind kind_of(const ElfFile& elf, bool own_main) {
   ElfFile::Symbols symbols = elf.symbols();
   own_main =
       own_main || (has(symbols.defined, "main") && !has(symbols.weak, "main"));  // the harness's is weak
-  if (contains(elf.sections()[".rodata"], "--cubench_trial"))
-    return own_main ? ProgramKind::plain : ProgramKind::harness;
+  const std::string_view texts = elf.sections()[".rodata"];
+  if (contains(texts, "--cubench_trial")) return own_main ? ProgramKind::plain : ProgramKind::harness;
+  if (contains(texts, "nvbandwidth Version: ") ||
+      (contains(texts, "Out of bounds values") && contains(texts, "Avg bus bandwidth")))
+    return ProgramKind::transfer_tool;
   append(symbols.defined, symbols.undefined);
   const std::string names = join(symbols.defined, " ");
   if (contains(names, "_ZN7nvbench")) return ProgramKind::nvbench;

@@ -26,7 +26,9 @@ bool needs_tracer(const Run& run) {
   for (size_t i = 0; i < run.builds.size(); ++i) {
     const ProgramKind kind = run.builds[i].kind;
     const bool on_gpu = run.plan.benchmarks[i / run.plan.variants.size()].gpu;
-    if (on_gpu && kind != ProgramKind::none && kind != ProgramKind::nvbench) return true;
+    if (on_gpu && kind != ProgramKind::none && kind != ProgramKind::nvbench &&
+        kind != ProgramKind::transfer_tool)
+      return true;
   }
   return false;
 }

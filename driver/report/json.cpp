@@ -150,6 +150,11 @@ void encode_into(Json& json, const Row& row) {
   json["method"] = or_null(row.section() != Section::runtime
                                ? ""
                                : name_of(row.is_replayed ? MethodChoice::replay : MethodChoice::process));
+  json["timing"] = row.metric != "time" ? Json()
+                                        : Json{{"role", name_of(row.role)},
+                                               {"launches", row.launches},
+                                               {"timer", or_null(row.timer)},
+                                               {"resolution", row.resolution}};
 }
 
 void write_members(std::ostream& out, const Json& members) {
@@ -179,6 +184,7 @@ void write_json(std::ostream& out, const Report& report) {
                       {"archs", table.archs},
                       {"baseline", table.baseline},
                       {"threshold", table.threshold},
+                      {"is_selection", table.is_selection},
                       {"timers", table.timers},
                       {"machines", encode_all(table.machines)},
                       {"summaries", encode_all(report.summaries)},

@@ -90,6 +90,7 @@ size_t narrow(const Selection& selection, Table& table) {
     hidden += !kept && is_broken(row) ? 1 : 0;
     return !kept;
   });
+  table.is_selection = true;
   table.breakdowns.clear();  // they are of whole sources
   const auto failed_to_build = [](const Row& row) {
     return row.section() == Section::compile && is_broken(row);

@@ -82,6 +82,8 @@ std::string_view remark_text(Remark remark) {
       return "its output was not compared";
     case Remark::not_in_input:
       return "not in this input";
+    case Remark::only_figures:
+      return "its figures are the same; a report does not hold its code";
     case Remark::not_in_run:
       return "not measured in this run";
     case Remark::no_usable_time:

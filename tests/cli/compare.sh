@@ -40,3 +40,31 @@ exits 2 cubench compare monday "$results/gb_a1.json"
 holds stderr "monday:nvcc"
 exits 2 cubench compare monday tuesday:gcc
 holds stderr "there are: nvcc, clang"
+
+# A report is a baseline in one file, packed or not.
+cubench report monday --format json | gzip >monday.json.gz
+exits 0 cubench compare monday.json.gz tuesday --format json
+json '.baseline == "monday" and ([.rows[] | select(.metric == "time" and .verdict == "slower")] | length == 12)'
+exits 1 cubench compare monday.json.gz:clang tuesday:clang --fail-on 'stack>+8'
+holds stdout "544 → 600"
+exits 0 cubench compare monday.json.gz monday --fail-on 'stack>+8' --fail-on 'time>3%'
+exits 1 cubench compare monday.json.gz monday --fail-on 'code>identical'
+holds stdout "a report does not hold its code"
+head -c 900 monday.json.gz >cut.gz
+exits 2 cubench compare cut.gz monday
+holds stderr "cut short"
+
+# nccl-tests and nvbandwidth need no pattern to be benchmarks.
+scenario transfers
+sed 's/12 FAILED/0 OK/; s/ 12$/ 0/' "$results/nccl.log" >a.log
+sed 's/20.00/30.00/' a.log >b.log
+cat >main.c <<'END'
+#include <stdlib.h>
+const char* footer[] = {"Out of bounds values", "Avg bus bandwidth"};
+int main(void) { return system("cat $SIDE.log"); }
+END
+printf '[[variant]]\nname = "%s"\ntoolchain = "nvcc"\nenv = { SIDE = "%s" }\n' a a b b >cubench.toml
+printf '[[benchmark]]\nsources = "main.c"\ninputs = ["a.log", "b.log"]\ngpu = false\n' >>cubench.toml
+exits 0 cubench run --arch sm_90 --compile-rounds 1 --format json
+json 'row("time"; "in-place/65536"; "b").verdict == "slower" and .summaries[1].verdicts == {slower: 1, same: 5}'
+json '.unchecked == []'

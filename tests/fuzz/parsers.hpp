@@ -10,7 +10,9 @@
 #include "answers/statements.hpp"
 #include "base/diagnosis.hpp"
 #include "base/error.hpp"
+#include "compare/compare.hpp"
 #include "compare/results.hpp"
+#include "compare/stored_report.hpp"
 #include "config/config.hpp"
 #include "explain/profile.hpp"
 #include "inspect/includes.hpp"
@@ -30,6 +32,7 @@
 #include "store/json.hpp"
 #include "toolchain/describe.hpp"
 #include "toolchain/invoke.hpp"
+#include "toolchain/time_trace.hpp"
 
 namespace cubench {
 
@@ -65,6 +68,14 @@ inline void read_program_output(const std::string& text) {
   output_difference("sum 1.5e3", text, 0.01);
   why_worse(statements_in("10/10 PASSED, max error 0"), statements_in(text));
   differing_lines(text, text + "1", "tile 16 took 3 ms\n" + text.substr(text.size() / 2));
+}
+
+inline void read_report(const std::string& text) {
+  const std::optional<Table> report = parse_report(text, "/none/a.json");
+  if (!report) return;
+  const Input first{"a", {}, {0}, {}, report};
+  const Input last{"b", {}, {report->variants.size() - 1}, {}, report};
+  compare_inputs({first, last}, {}, {});
 }
 
 inline const std::vector<Parser>& parsers() {
@@ -118,6 +129,12 @@ inline const std::vector<Parser>& parsers() {
       {"tools/clang-22.ptx", read_ptx},
       {"tools/nvdisasm-13.2.sass", read_sass},
       {"tools/dryrun-conda-12.4.txt", [](Text text) { parse_dry_run(text, "/usr/bin:/bin"); }},
+      {"results/gb.csv", [](Text text) { parse_results(text, "/none/a.csv"); }},
+      {"results/nccl.log", [](Text text) { parse_results(text, "/none/a.log"); }},
+      {"results/nvbandwidth.log", [](Text text) { parse_results(text, "/none/a.log"); }},
+      {"../golden/report.json", read_report},
+      {R"(={"traceEvents": [{"ph": "b", "ts": 3, "name": "Source", "args": {"detail": "a.h"}}, {"ph": "e", "ts": 4}, {"ph": "X", "ts": 2, "dur": 5, "name": "Frontend"}]})",
+       [](Text text) { parse_trace(text); }},
       {"results/gb_a1.json", [](Text text) { parse_results(text, "/none/a.json"); }},
       {"results/nvb_a1.json", [](Text text) { parse_results(text, "/none/a.json"); }}};
   return all;

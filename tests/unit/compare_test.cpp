@@ -91,15 +91,89 @@ TEST(NvBenchFile, AnExceptionIsAFailureAndNoOtherTimerStandsIn) {
   EXPECT_THAT(results.cases.at(2).message, HasSubstr("throttled"));
 }
 
+TEST(GoogleBenchmarkFile, KnowsAnUnlabelledAggregateFromABenchmarkOfSuchAName) {
+  Strings entries;
+  for (const char* name : {"x", "x", "x_mean", "x_median", "x_stddev", "x_BigO", "x_RMS", "row_mean",
+                           "y/repeats:7_mean", "y/repeats:7_stddev"})
+    entries.push_back(formatted(R"({{"name": "{}", "real_time": 5, "time_unit": "ns"}})", name));
+  const Results results = parsed(file_of(entries));
+  ASSERT_EQ(results.cases.size(), 3);
+  EXPECT_EQ(results.cases[0].timing.repetitions, 2);
+  EXPECT_EQ(results.cases[1].item, "row_mean");
+  EXPECT_EQ(results.cases[2].timing.repetitions, 7);
+}
+
+TEST(GoogleBenchmarkFile, IsReadAsCsvAlsoFromASpreadsheet) {
+  const std::string csv = read_file(CUBENCH_TESTS "/fixtures/results/gb.csv");
+  const std::string saved =
+      "\xEF\xBB\xBF" + replace_all(replace_all(replace_all(csv, ",", ";"), ".", ","), "\n", "\r\n");
+  for (const std::string& text : {csv, saved}) {
+    const Results results = parsed(text);
+    ASSERT_EQ(results.cases.size(), 3);
+    EXPECT_EQ(results.cases[0].item, "copy<\"a\">/8");
+    EXPECT_DOUBLE_EQ(results.cases[0].timing.time, 2.5e-6);
+    EXPECT_EQ(results.cases[0].bandwidth, 3.2e6);
+    EXPECT_EQ(results.cases[1].status, Status::failed);
+    EXPECT_EQ(results.cases[2].message, "one GPU");
+  }
+  EXPECT_THAT(error_of(csv + "\"late\",1"), HasSubstr("cut short"));
+}
+
+TEST(NvBenchFile, OfTheOlderLayoutHasTimes) {
+  const Results results = parsed(R"json({"benchmarks": [{"name": "b", "devices": [0], "states": {
+    "Device=0 n=1": {"summaries": {"Number of Samples (Cold)": {"value": {"value": "40"}},
+                                   "Average GPU Time (Cold)": {"value": {"value": "2e-05"}}}},
+    "Device=0 n=2": {"summaries": null, "is_skipped": true, "skip_reason": "too large"}}}]})json");
+  EXPECT_EQ(results.cases.at(0).item, "b/n=1");
+  EXPECT_DOUBLE_EQ(results.cases[0].timing.time, 2e-5);
+  EXPECT_EQ(results.cases.at(1).message, "too large");
+}
+
+TEST(NcclLog, HasACaseForEachSizeAndPlacement) {
+  const std::string log = read_file(CUBENCH_TESTS "/fixtures/results/nccl.log");
+  const Results results = parsed(log);
+  ASSERT_EQ(results.cases.size(), 6);
+  EXPECT_EQ(results.cases[3].item, "float/sum/in-place/65536");  // a message of NCCL's splits its row
+  EXPECT_DOUBLE_EQ(results.cases[3].timing.time, 20e-6);
+  EXPECT_DOUBLE_EQ(*results.cases[3].bus_bandwidth, 4.92e9);
+  EXPECT_DOUBLE_EQ(results.cases[4].timing.resolution, 0.1e-6);
+  EXPECT_EQ(results.cases[5].status, Status::wrong);
+  EXPECT_EQ(results.machines.at(0).gpus, 2);
+
+  const std::string other = replace_all(log, "all_reduce", "reduce_scatter");
+  EXPECT_EQ(parsed(log + other).cases.at(6).item, "reduce_scatter/float/sum/out-of-place/1024");
+  EXPECT_EQ(parsed(log + log).cases.at(0).timing.repetitions, 2);
+  EXPECT_FALSE(
+      compare_inputs({{"a", {}, {}, results}, {"b", {}, {}, parsed(other)}}, {}, 0.01).rows.at(1).ratio);
+  const std::string unnamed = replace_all(log, "# Collective", "#");
+  EXPECT_THAT(error_of(unnamed + unnamed), HasSubstr("do not name their collectives"));
+  EXPECT_EQ(parsed(replace_all(log, "  sum  ", "       ")).cases.at(0).item, "float/out-of-place/1024");
+}
+
+TEST(NvbandwidthLog, HasACaseForEachCellOfItsMatrices) {
+  const Results results = read_result_file(CUBENCH_TESTS "/fixtures/results/nvbandwidth.log");
+  Strings names;
+  for (const Case& each : results.cases) names.push_back(each.item);
+  EXPECT_THAT(names, testing::ElementsAre("both_ways_ce/Read1/0x1", "both_ways_ce/Read1/1x0",
+                                          "both_ways_ce/Total/0x1", "both_ways_ce/Total/1x0", "wait_sm/0x0",
+                                          "wait_sm/0x1"));
+  EXPECT_DOUBLE_EQ(*results.cases.at(1).bandwidth, 250e9);
+  EXPECT_DOUBLE_EQ(results.cases.at(4).timing.time, 600e-9);
+  EXPECT_EQ(results.machines.at(0).gpu, "Test GPU");
+}
+
 TEST(ResultFile, NamesWhatIsWrong) {
   const std::string good = file_of({entry("x", "1")});
-  EXPECT_THAT(error_of(""), HasSubstr("holds no JSON"));
+  EXPECT_THAT(error_of(""), HasSubstr("unknown layout"));
   EXPECT_THAT(error_of("text\n" + good.substr(0, good.size() - 9)), HasSubstr("line 4"));
   EXPECT_THAT(error_of(good + good), HasSubstr("more than one"));
   EXPECT_THAT(error_of(file_of({entry("x", "\"1,5\"")})), HasSubstr("real_time of x is \"1,5\""));
   EXPECT_THAT(error_of(file_of({entry("x", "1", "", "cycles")})), HasSubstr("cycles"));
   EXPECT_THAT(error_of("{\"a\": " + std::string(100000, '[')), HasSubstr("limit"));
-  EXPECT_THAT(error_of(R"({"schema": 1, "rows": []})"), HasSubstr("run folder"));
+  EXPECT_THAT(error_of(R"({"nvbandwidth": {}})"), HasSubstr("unknown layout, with the keys nvbandwidth"));
+  EXPECT_THAT(error_of("Kernel,Time\nk,1\n"), HasSubstr("unknown layout, which begins \"Kernel,Time\""));
+  EXPECT_THAT(error_of(R"({"benchmarks": [{"name": "b", "states": [{"summaries": [{"title": "t"}]}]}]})"),
+              HasSubstr("NVBench JSON of an unknown layout"));
 }
 
 RC_GTEST_PROP(ResultFile, GivesCasesOrBadInputWhateverIsSplicedIn, (const std::string& junk)) {
