@@ -19,6 +19,9 @@ constexpr double kNotableChange = 0.1;
 // An undecided total is known well enough once its interval lies within this.
 constexpr double kPreciseTotal = 0.05;
 constexpr size_t kMostRounds = 8;
+// Other work can slow one compile by a fifth, and now and then two. So a verdict that the total does not
+// share rests on this many rounds.
+constexpr size_t kRoundsOfLoneVerdict = 3;
 
 // One sample for each of the compile's calls; nothing if one of them failed this time.
 using Round = std::optional<std::vector<CompileSample>>;
@@ -71,7 +74,8 @@ class Repeater {
   void seek_verdicts() {
     double spent = 0;
     for (OpenItems open = open_items();; open = open_items()) {
-      const std::vector<size_t> wave = next_wave(open.items, allowance(open.total_seems_changed) - spent);
+      std::vector<size_t> wave = next_wave(open.items, allowance(open.total_seems_changed) - spent);
+      if (wave.empty()) wave = open.unconfirmed;
       if (wave.empty()) return;
       for (const size_t item : wave) spent += cost_of(items_[item]);
       run(wave);
@@ -82,6 +86,7 @@ class Repeater {
   struct OpenItems {
     std::vector<size_t> items;
     bool total_seems_changed = false;  // and is undecided
+    std::vector<size_t> unconfirmed;   // they have a lone verdict from too few rounds
   };
 
   // Whether more rounds would be paired with the baseline's. A link is too short to be worth them.
@@ -133,15 +138,24 @@ class Repeater {
     }
     OpenItems open;
     bool has_open_total = false;
+    std::map<std::string, Verdict> totals;
     for (const auto& [variant, pairs] : by_variant) {
       const Estimate total = total_compile_time(pairs, plan.variants.size());
-      if (verdict_of(total.interval, plan.settings.threshold) != Verdict::undecided ||
-          verdict_of(total.interval, kPreciseTotal) == Verdict::same)
+      totals[variant] = verdict_of(total.interval, plan.settings.threshold);
+      if (totals[variant] != Verdict::undecided || verdict_of(total.interval, kPreciseTotal) == Verdict::same)
         continue;
       has_open_total = true;
       open.total_seems_changed = open.total_seems_changed || std::abs(total.ratio - 1) > kPreciseTotal;
     }
+    std::set<std::string> lone;
+    for (const Row& row : rows) {
+      const bool has_changed = row.verdict == Verdict::faster || row.verdict == Verdict::slower;
+      if (has_changed && row.verdict != totals[row.variant]) lone.insert(row.item);
+    }
     for (size_t item = 0; item < items_.size(); ++item) {
+      if (lone.contains(named[item].name) && is_paired(item) && !stuck_.contains(item) &&
+          rounds_of(items_[item]) < kRoundsOfLoneVerdict)
+        open.unconfirmed.push_back(item);
       if (can_gain(item) && (has_open_total || notable.contains(named[item].name)))
         open.items.push_back(item);
     }
