@@ -232,6 +232,26 @@ std::map<int, int> access_widths(const Kernel& kernel, Access access, bool disas
   return widths;
 }
 
+Outlook outlook_of(const Cause& cause) {
+  const bool is_slower = points_toward(cause, Verdict::slower);
+  if (is_slower == points_toward(cause, Verdict::faster)) return Outlook::unknown;
+  return is_slower ? Outlook::worse : Outlook::better;
+}
+
+Outlook outlook_of(const CodeChange& change) {
+  Outlook all = Outlook::unknown;
+  for (const Cause& cause : change.causes) {
+    const Outlook one = outlook_of(cause);
+    if (one != Outlook::unknown) all = all == Outlook::unknown || all == one ? one : Outlook::mixed;
+  }
+  return all;
+}
+
+Outlook outlook_of(const Row& row) {
+  const CodeChange* change = row.metric == "code" ? row.reason<CodeChange>() : nullptr;
+  return change != nullptr ? outlook_of(*change) : Outlook::unknown;
+}
+
 bool is_notable_occupancy(double before, double after) {
   const auto [less, more] = std::minmax(before, after);
   return less != more && (less < 0.5 || more >= 1.5 * less);

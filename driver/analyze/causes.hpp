@@ -21,6 +21,12 @@ CodeChange code_change(const Kernel& baseline, const Kernel& kernel);
 // length.
 CodeChange change_behind(Verdict time, const Kernel& baseline, const Kernel& kernel);
 
+// `better`, `worse` or `unknown`.
+Outlook outlook_of(const Cause& cause);
+Outlook outlook_of(const CodeChange& change);
+// `unknown` for any row but a kernel's verdict.
+Outlook outlook_of(const Row& row);
+
 // Above a half, a small step in occupancy seldom shows in the time.
 bool is_notable_occupancy(double before, double after);
 

@@ -1,14 +1,18 @@
 #include "analyze/diffs.hpp"
 
+#include <set>
 #include <span>
 #include <unordered_map>
 
+#include "analyze/causes.hpp"
 #include "analyze/pairing.hpp"
 #include "analyze/rounds.hpp"
 #include "base/format.hpp"
 #include "base/interrupt.hpp"
 #include "base/parallel.hpp"
+#include "base/pattern.hpp"
 #include "base/resources.hpp"
+#include "inspect/kernel_name.hpp"
 #include "inspect/ptx_features.hpp"
 #include "inspect/ptx_symbols.hpp"
 #include "store/run_folder.hpp"
@@ -71,6 +75,72 @@ std::string edits_between(const Listing& before, const Listing& after) {
   return find_edits(a, numbered(after));
 }
 
+// The instructions that show a cause, in machine code or PTX; "" where no one kind does.
+std::string_view instructions_of(const Cause& cause) {
+  if (cause.is_about_stack() || cause.kind == Cause::Kind::spills) return R"(STL|LDL|(?:ld|st)\.local)";
+  switch (cause.kind) {
+    case Cause::Kind::load_width:
+    case Cause::Kind::read_only_loads:
+    case Cause::Kind::constant_table:
+      return R"(LDG|ld\.global|ld\.const)";
+    case Cause::Kind::store_width:
+      return R"(STG|st\.global)";
+    case Cause::Kind::system_atomics:
+    case Cause::Kind::ordered_atomics:
+    case Cause::Kind::atomic_loop:
+    case Cause::Kind::fence:
+      return R"(ATOM|RED|MEMBAR|atom|red\.|fence|membar)";
+    default:
+      return "";
+  }
+}
+
+size_t first_line_of(const CodeChange& change, std::string_view diff) {
+  for (const Cause& cause : change.causes) {
+    if (instructions_of(cause).empty()) continue;
+    const std::optional<Strings> line =
+        Pattern(formatted(R"(^[-+].*\b(?:{}).*)", instructions_of(cause))).find(diff);
+    if (line) return std::ranges::count(diff.substr(0, diff.find((*line)[0])), '\n');
+  }
+  return 0;
+}
+
+struct DiffToMake {
+  const Kernel* before;
+  const Kernel* after;
+  KernelDiff diff;
+};
+
+// Those that a reader is likeliest to open come first.
+std::vector<DiffToMake> diffs_to_make(const Run& run, const Table& table) {
+  std::set<std::string_view> behind_changes;
+  for (const Row& row : table.rows) {
+    if (row.verdict == Verdict::slower || row.verdict == Verdict::faster)
+      behind_changes.insert(row.kernels.begin(), row.kernels.end());
+  }
+  std::multimap<std::tuple<bool, bool, Outlook>, DiffToMake, std::greater<>> ranked;
+  const size_t baseline = baseline_index(run.plan);
+  for (size_t benchmark = 0; benchmark < run.plan.benchmarks.size() && !run.builds.empty(); ++benchmark) {
+    for (const KernelGroup& group : pair_kernels(run, benchmark)) {
+      const Kernel* before = group.kernels[baseline];
+      for (size_t variant = 0; variant < group.kernels.size(); ++variant) {
+        const Kernel* after = group.kernels[variant];
+        if (before == nullptr || after == nullptr || before->bytes_hash == after->bytes_hash) continue;
+        ranked.emplace(
+            std::tuple(behind_changes.contains(group.item), !is_library_name(group.item),
+                       outlook_of(code_change(*before, *after))),
+            DiffToMake{before,
+                       after,
+                       {run.plan.benchmarks[benchmark].name, group.item, run.plan.variants[variant].name}});
+      }
+    }
+  }
+  std::vector<DiffToMake> diffs;
+  diffs.reserve(ranked.size());
+  for (auto& [rank, diff] : ranked) diffs.push_back(std::move(diff));
+  return diffs;
+}
+
 }  // namespace
 
 const CodeReader::File& CodeReader::file(const std::string& module, CodeForm form) {
@@ -126,41 +196,35 @@ std::string unified_diff(const Listing& before, const Listing& after, size_t mos
 }
 
 void add_kernel_diffs(const Run& run, Table& table) {
-  constexpr size_t kMostDiffs = 300;  // what a page can hold
-  constexpr size_t kMostLines = 400;
-  std::vector<std::pair<const Kernel*, const Kernel*>> pairs;
-  const size_t baseline = baseline_index(run.plan);
-  for (size_t benchmark = 0; benchmark < run.plan.benchmarks.size() && !run.builds.empty(); ++benchmark) {
-    for (const KernelGroup& group : pair_kernels(run, benchmark)) {
-      const Kernel* before = group.kernels[baseline];
-      for (size_t variant = 0; variant < group.kernels.size(); ++variant) {
-        const Kernel* after = group.kernels[variant];
-        if (before == nullptr || after == nullptr || before->bytes_hash == after->bytes_hash) continue;
-        pairs.emplace_back(before, after);
-        table.diffs.push_back(
-            {run.plan.benchmarks[benchmark].name, group.item, run.plan.variants[variant].name, ""});
-      }
-    }
-  }
-  if (pairs.size() > kMostDiffs) {
-    table.notes.push_back(
-        formatted("Of {} differing kernels, the first {} have a diff here; `cubench explain` shows any.",
-                  pairs.size(), kMostDiffs));
-    table.diffs.resize(kMostDiffs);
+  // What a page can hold. The diffs within it are whole.
+  constexpr size_t kMostDiffs = 300;
+  constexpr size_t kMostInstructions = 200'000;
+  std::vector<DiffToMake> wanted = diffs_to_make(run, table);
+  size_t count = 0;
+  for (size_t instructions = 0;
+       count < std::min(wanted.size(), kMostDiffs) && instructions < kMostInstructions; ++count)
+    instructions += wanted[count].before->instructions + wanted[count].after->instructions;
+  if (count < wanted.size()) {
+    table.notes.push_back(formatted(
+        "Of {} differing kernels, the {} that matter most have a diff here; `cubench explain` shows any.",
+        wanted.size(), count));
   }
   CodeReader reader(run.folder);
   const auto write_diff = [&](size_t i) {
-    const auto [before, after] = pairs[i];
-    const CodeForm form = before->sass.empty() || after->sass.empty() ? CodeForm::ptx : CodeForm::sass;
-    table.diffs[i].text =
-        unified_diff(reader.listing(*before, form), reader.listing(*after, form), kMostLines);
+    auto& [before, after, diff] = wanted[i];
+    diff.is_ptx = before->sass.empty() || after->sass.empty();
+    const CodeForm form = diff.is_ptx ? CodeForm::ptx : CodeForm::sass;
+    diff.text = unified_diff(reader.listing(*before, form), reader.listing(*after, form), std::string::npos);
+    diff.focus = first_line_of(code_change(*before, *after), diff.text);
   };
   if (interrupted()) {  // the report that follows Ctrl-C, for which parallel_for would start no work
-    for (size_t i = 0; i < table.diffs.size(); ++i) write_diff(i);
+    for (size_t i = 0; i < count; ++i) write_diff(i);
   } else {
-    parallel_for(table.diffs.size(), usable_cores(), write_diff);
+    parallel_for(count, usable_cores(), write_diff);
   }
-  std::erase_if(table.diffs, [](const KernelDiff& diff) { return diff.text.empty(); });
+  for (DiffToMake& made : wanted) {
+    if (!made.diff.text.empty()) table.diffs.push_back(std::move(made.diff));
+  }
 }
 
 }  // namespace cubench

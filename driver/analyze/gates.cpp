@@ -18,10 +18,6 @@ GateOutcome tripped_if(bool is_worse) {
   return is_worse ? GateOutcome::tripped : GateOutcome::passed;
 }
 
-int gravity(GateOutcome outcome) {
-  return outcome == GateOutcome::tripped ? 2 : outcome == GateOutcome::unchecked ? 1 : 0;
-}
-
 void worsen(Gate& gate, GateOutcome outcome) {
   if (gravity(outcome) > gravity(gate.outcome)) gate.outcome = outcome;
 }
@@ -205,6 +201,10 @@ Gate apply_rule(const Rule& rule, const Table& table) {
 }
 
 }  // namespace
+
+int gravity(GateOutcome outcome) {
+  return outcome == GateOutcome::tripped ? 2 : outcome == GateOutcome::unchecked ? 1 : 0;
+}
 
 bool covers(const Rule& rule, const Row& row) {
   return rule.pattern.empty() ? !row.secondary : selects(rule.pattern, row.benchmark, row.item);

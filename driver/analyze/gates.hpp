@@ -19,4 +19,7 @@ GateOutcome judge(const Rule& rule, const Row& row, const Row* baseline);
 
 std::vector<Gate> apply_rules(const std::vector<Rule>& rules, const Table& table);
 
+// Greater for the outcome that a reader must see first.
+int gravity(GateOutcome outcome);
+
 }  // namespace cubench

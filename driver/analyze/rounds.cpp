@@ -174,22 +174,22 @@ std::vector<Trials> trials_by_benchmark(const Run& run) {
 
 Strings selected_cases(const Run& run, size_t benchmark) {
   const ListedCases listed = listed_by_builds(run, benchmark);
-  if (run.plan.settings.filters.empty()) return listed.usual;
-  Strings selected;
-  for (const std::string& filter : run.plan.settings.filters) {
-    for (const std::string& item : selected_by(filter, run.plan.benchmarks[benchmark].name, listed))
-      append_new(selected, item);
+  const std::string& name = run.plan.benchmarks[benchmark].name;
+  const Filters filters(run.plan.settings.filters);
+  Strings selected = filters.wanted.empty() ? listed.usual : Strings{};
+  for (const std::string& filter : filters.wanted) {
+    for (const std::string& item : selected_by(filter, name, listed)) append_new(selected, item);
   }
+  std::erase_if(selected, [&](const std::string& item) { return filters.leaves_out(name, item); });
   return selected;
 }
 
 bool passes_filters(const Plan& plan, const std::string& benchmark, const std::string& item) {
-  const auto matches = [&](const std::string& filter) { return selects(filter, benchmark, item); };
-  return plan.settings.filters.empty() || std::ranges::any_of(plan.settings.filters, matches);
+  return Filters(plan.settings.filters).passes(benchmark, item);
 }
 
 Strings idle_filters(const Run& run) {
-  Strings idle = run.plan.settings.filters;
+  Strings idle = Filters(run.plan.settings.filters).wanted;
   const std::vector<Trials> trials = trials_by_benchmark(run);
   for (size_t b = 0; b < trials.size() && !idle.empty(); ++b) {
     const std::optional<ListedCases> cases =
@@ -325,8 +325,9 @@ bool wants_measuring(const Run& run, size_t benchmark) {
     return !names(name) && filter != run.plan.benchmarks[benchmark].part_of &&
            std::ranges::any_of(run.plan.benchmarks, names, &Benchmark::name);
   };
-  const Strings& filters = run.plan.settings.filters;
-  return filters.empty() || !std::ranges::all_of(filters, is_for_another);
+  const Filters filters(run.plan.settings.filters);
+  return !has(filters.unwanted, name) &&
+         (filters.wanted.empty() || !std::ranges::all_of(filters.wanted, is_for_another));
 }
 
 size_t baseline_index(const Plan& plan) {

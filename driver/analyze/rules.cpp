@@ -97,4 +97,24 @@ bool selects(const std::string& glob, const std::string& benchmark, const std::s
           glob_matches("*::" + glob + "(*", item) || glob_matches("*::" + glob + "<*(*", item));
 }
 
+Filters::Filters(const Strings& globs) {
+  for (const std::string& glob : globs) {
+    if (glob.starts_with('!')) {
+      unwanted.push_back(glob.substr(1));
+    } else {
+      wanted.push_back(glob);
+    }
+  }
+}
+
+bool Filters::leaves_out(const std::string& benchmark, const std::string& item) const {
+  return std::ranges::any_of(unwanted,
+                             [&](const std::string& glob) { return selects(glob, benchmark, item); });
+}
+
+bool Filters::passes(const std::string& benchmark, const std::string& item) const {
+  const auto matches = [&](const std::string& glob) { return selects(glob, benchmark, item); };
+  return (wanted.empty() || std::ranges::any_of(wanted, matches)) && !leaves_out(benchmark, item);
+}
+
 }  // namespace cubench

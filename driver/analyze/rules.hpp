@@ -23,4 +23,16 @@ std::vector<Rule> parse_rules(const Strings& texts);
 // Whether `glob` matches the item, the benchmark, or BENCHMARK/ITEM.
 bool selects(const std::string& glob, const std::string& benchmark, const std::string& item);
 
+// The globs of --filter. One that begins with ! leaves out what it matches.
+struct Filters {
+  explicit Filters(const Strings& globs);
+
+  [[nodiscard]] bool leaves_out(const std::string& benchmark, const std::string& item) const;
+  // No wanted glob means that everything is wanted.
+  [[nodiscard]] bool passes(const std::string& benchmark, const std::string& item) const;
+
+  Strings wanted;
+  Strings unwanted;  // without the !
+};
+
 }  // namespace cubench

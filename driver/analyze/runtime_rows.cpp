@@ -128,6 +128,11 @@ class RuntimeRows {
     describe_times(row, times);
     row.resolution = series.resolution;
     row.timer = series.latest.timer;
+    for (const std::string& name : series.kernels) {
+      const auto found = groups_.find(name);
+      if (found == groups_.end()) continue;
+      for (const KernelGroup* group : found->second) append_new(row.kernels, group->item);
+    }
     row.is_replayed = rounds.shared_context;
     if (variant == baseline_) {
       row.verdict = Verdict::baseline;
@@ -209,6 +214,7 @@ class RuntimeRows {
   static Row rate_row(Row row, double amount, double base_amount) {
     row.value = amount / *row.value;
     row.reasons.clear();
+    row.kernels.clear();
     const auto inverted = [&](std::optional<double> ratio) {
       return ratio && *ratio > 0 && base_amount > 0 ? std::optional(amount / base_amount / *ratio)
                                                     : std::nullopt;

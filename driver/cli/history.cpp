@@ -38,10 +38,10 @@ Exit show_history(const Given& given) {
 
 void add_history_command(Options parent) {
   const auto given = std::make_shared<Given>();
-  Options options =
-      parent.command("history", "List the stored runs, or follow a case across them",
-                     {"cubench history", "cubench history 'scan/cub/i32/*' --format html > trend.html",
-                      "cubench history nightly/ my_kernel --metric stack"});
+  Options options = parent.command(
+      "history", "Find when something changed in the stored runs, or follow a case across them",
+      {"cubench history", "cubench history 'scan/cub/i32/*' --format html > trend.html",
+       "cubench history nightly/ my_kernel --metric stack"});
   options.texts("ITEM", "", given->arguments,
                 "Cases, kernels or sources; and runs or folders of runs (default: results/)");
   options.text("--threshold", "PERCENT", given->threshold, "A change within this is `same` (default 1%)");

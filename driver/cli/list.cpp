@@ -19,9 +19,7 @@ struct Given {
 // `cases` are as in listed_cases.
 void print_benchmark(const Benchmark& benchmark, const Strings& cases, const Given& given) {
   const auto selected = [&](const std::string& item) {
-    return given.filters.empty() ||
-           std::any_of(given.filters.begin(), given.filters.end(),
-                       [&](const std::string& glob) { return selects(glob, benchmark.name, item); });
+    return Filters(given.filters).passes(benchmark.name, item);
   };
   Strings lines;
   size_t hidden = 0;

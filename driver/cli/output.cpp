@@ -37,17 +37,18 @@ void add_content_options(Options& options, OutputOptions& output) {
   options.text("--format", "FORMAT", output.format, "How to print the report", choices<Format>());
   options.texts("--section", "NAME", output.sections, "Show only this section", choices<Section>());
   options.texts("--metric", "GLOB", output.metrics, "Show only these metrics, such as time or 'phase.*'");
+  options.flag("--all", output.all, "Show the rows that are folded into a count");
 }
 
 void add_output_options(Options& options, OutputOptions& output) {
   add_content_options(options, output);
   options.text("--sort", "ORDER", output.sort,
                "The order of rows (default: change in table, md and html, else run)", choices<Order>());
-  options.flag("--all", output.all, "Show the rows that table and md fold into a count");
 }
 
 void add_filter_option(Options& options, OutputOptions& output) {
-  options.texts("--filter", "GLOB", output.filters, "Show only the benchmarks, cases or kernels that match");
+  options.texts("--filter", "GLOB", output.filters,
+                "Show only the benchmarks, cases or kernels that match; !GLOB leaves those out");
 }
 
 void add_noise_option(Options& options, std::string& noise) {

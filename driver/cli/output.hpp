@@ -16,9 +16,9 @@ struct OutputOptions {
   bool all = false;
 };
 
-// --format, --section, --metric, --sort and --all.
+// --format, --section, --metric, --all and --sort.
 void add_output_options(Options& options, OutputOptions& output);
-// The first three of those.
+// All of those but --sort.
 void add_content_options(Options& options, OutputOptions& output);
 // --filter, for the commands that measure nothing.
 void add_filter_option(Options& options, OutputOptions& output);

@@ -14,7 +14,8 @@ void add_verdict_options(Options& options, SettingOptions& given) {
 void add_measuring_options(Options& options, SettingOptions& given) {
   options.text("--budget", "DURATION", given.budget, "The most time to spend measuring, such as 60s");
   options.number("--seed", given.seed, 0, std::int64_t{1} << 53, "Fixes the inputs and the order of trials");
-  options.texts("--filter", "GLOB", given.filters, "Measure only the cases that match");
+  options.texts("--filter", "GLOB", given.filters,
+                "Measure only the cases that match; !GLOB leaves those out");
   options.flag("--full", given.full, "Measure every case, not only the default ones");
   options.text("--method", "NAME", given.method,
                "auto (default), replay (all variants in one process) or process (a fresh one for each)");

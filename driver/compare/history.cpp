@@ -1,9 +1,12 @@
 #include "compare/history.hpp"
 
+#include <cmath>
+
 #include "analyze/comparison.hpp"
 #include "analyze/gates.hpp"
 #include "analyze/tabulate.hpp"
 #include "compare/results.hpp"
+#include "compare/steps.hpp"
 #include "store/run_folder.hpp"
 
 namespace cubench {
@@ -33,19 +36,20 @@ StoredRun describe(const Run& run) {
   return stored;
 }
 
-bool is_wanted(const Row& row, const TrendQuery& query) {
+bool is_wanted(const Row& row, const TrendQuery& query, const Filters& filters) {
   if (!query.sections.empty() && !has(query.sections, row.section())) return false;
   const auto names_metric = [&](const std::string& glob) { return glob_matches(glob, row.metric->name); };
-  const auto names_item = [&](const std::string& glob) { return selects(glob, row.benchmark, row.item); };
+
   const bool metric = query.metrics.empty()
                           ? row.metric == "time" || row.metric == "registers" || row.metric == "cpu_time"
                           : row.metric != "code" && std::ranges::any_of(query.metrics, names_metric);
-  return metric && std::ranges::any_of(query.items, names_item);
+  return metric && filters.passes(row.benchmark, row.item);
 }
 
 std::vector<Found> find_points(const Run& run, const TrendQuery& query) {
   std::vector<Found> found;
   const Table table = tabulate(run);
+  const Filters filters(query.items);
   for (size_t index = 0; index < run.plan.variants.size(); ++index) {
     const Variant& variant = run.plan.variants[index];
     const std::string toolchain(
@@ -55,7 +59,7 @@ std::vector<Found> find_points(const Run& run, const TrendQuery& query) {
       if (each.status == Status::ok) timings[{each.benchmark, each.item}] = each.timing;
     }
     for (const Row& row : table.rows) {
-      if (row.variant != variant.name || !is_wanted(row, query)) continue;
+      if (row.variant != variant.name || !is_wanted(row, query, filters)) continue;
       const auto timing = timings.find({row.benchmark, row.item});
       const bool timed = row.metric == "time" && timing != timings.end();
       found.push_back({{0, toolchain, row},
@@ -100,6 +104,51 @@ Trend judged(std::vector<Found>& series, const std::vector<StoredRun>& runs, con
   return trend;
 }
 
+// A count has changed wherever it differs, and a time of few runs where it differs from the run before.
+std::vector<TrendChange> steps_of(const std::vector<Found>& series, const UnpairedTest& test) {
+  std::vector<const TrendPoint*> points;
+  std::vector<Timing> times;
+  for (const Found& each : series) {
+    const Row& row = each.point.row;
+    if (!row.value) continue;
+    points.push_back(&each.point);
+    if (row.metric->quantity == Quantity::duration && *row.value > 0)
+      times.push_back(each.timing.value_or(Timing{*row.value}));
+  }
+  std::vector<TrendChange> steps;
+  if (times.size() == points.size() && times.size() >= kLeastRunsForSteps) {
+    for (const auto& [at, before, judged] : level_changes(times, test)) {
+      Row& row = steps.emplace_back(TrendChange{points[at]->run, before, points[at]->row}).row;
+      std::tie(row.value, row.ratio, row.low, row.high, row.verdict) =
+          std::tie(judged.value, judged.ratio, judged.low, judged.high, judged.verdict);
+      std::erase_if(row.reasons,
+                    [](const Reason& reason) { return !std::holds_alternative<Message>(reason); });
+    }
+  } else {
+    for (size_t i = 1; i < points.size(); ++i) {
+      const Row& row = points[i]->row;
+      const double before = *points[i - 1]->row.value;
+      if (row.verdict == Verdict::faster || row.verdict == Verdict::slower ||
+          (row.section() == Section::code && row.value != before))
+        steps.push_back({points[i]->run, before, row});
+    }
+  }
+  for (const Found& each : series) {
+    const Row& row = each.point.row;
+    if (points.empty() || each.point.run < points.back()->run ||
+        (row.verdict != Verdict::failed && row.verdict != Verdict::wrong))
+      continue;
+    steps.push_back({each.point.run, *points.back()->row.value, row});
+    break;
+  }
+  return steps;
+}
+
+// A failure, or a change from or to zero, is larger than any other.
+double size_of(const TrendChange& step) {
+  return step.row.ratio.value_or(0) > 0 ? std::abs(std::log(*step.row.ratio)) : HUGE_VAL;
+}
+
 }  // namespace
 
 History read_history(const std::vector<Path>& folders, const TrendQuery& query) {
@@ -108,7 +157,7 @@ History read_history(const std::vector<Path>& folders, const TrendQuery& query) 
   for (const Path& folder : folders) {
     try {
       const Run run = load_run(folder);
-      loaded.push_back({describe(run), query.items.empty() ? std::vector<Found>{} : find_points(run, query)});
+      loaded.push_back({describe(run), find_points(run, query)});
     } catch (const Error& error) {
       if (error.status() != Exit::bad_input) throw;
       history.warnings.push_back(formatted("left out: {}", error.what()));
@@ -121,12 +170,14 @@ History read_history(const std::vector<Path>& folders, const TrendQuery& query) 
   std::map<std::tuple<Section, std::string, std::string, std::string_view, std::string>, std::vector<Found>>
       series;
   size_t points = 0;
+  size_t all_points = 0;
   for (auto& [run, found] : loaded) {
     for (Found& each : found) {
       const Row& row = each.point.row;
       each.point.run = history.runs.size();
       series[{row.section(), row.benchmark, row.item, row.metric->name, row.variant}].push_back(each);
       points += each.timing ? 1 : 0;
+      all_points += row.metric->quantity == Quantity::duration ? 1 : 0;
     }
     history.runs.push_back(std::move(run));
   }
@@ -136,11 +187,21 @@ History read_history(const std::vector<Path>& folders, const TrendQuery& query) 
   }
   // A benchmark's name matches its sources and kernels too, but it is its cases that were asked for.
   const bool only_cases = points > 0 && query.metrics.empty() && query.sections.empty();
-  const UnpairedTest test(points, query.threshold, query.noise);
+  const UnpairedTest test(only_cases ? points : all_points, query.threshold, query.noise);
+  std::multimap<double, Trend, std::greater<>> by_change;
   for (auto& [key, found] : series) {
-    if (!only_cases || std::get<Section>(key) == Section::runtime)
-      history.trends.push_back(judged(found, history.runs, test));
+    if (only_cases && std::get<Section>(key) != Section::runtime) continue;
+    Trend trend = judged(found, history.runs, test);
+    double largest = 0;
+    for (TrendChange& step : steps_of(found, test)) {
+      largest = std::max(largest, size_of(step));
+      history.changes.push_back(std::move(step));
+    }
+    history.changed_trends += largest > 0 ? 1 : 0;
+    if (!query.items.empty()) by_change.emplace(largest, std::move(trend));
   }
+  std::ranges::stable_sort(history.changes, std::greater(), size_of);
+  for (auto& [size, trend] : by_change) history.trends.push_back(std::move(trend));
   return history;
 }
 

@@ -25,14 +25,23 @@ struct TrendPoint {
 // One metric of one item under one variant.
 using Trend = std::vector<TrendPoint>;
 
+// Where a trend changed.
+struct TrendChange {
+  size_t run;  // the first of the new level
+  double before;
+  Row row;  // the new level against the old; or the first of the failures that the trend ends with
+};
+
 struct History {
   std::vector<StoredRun> runs;
-  std::vector<Trend> trends;
+  std::vector<TrendChange> changes;  // failures first, then the largest
+  std::vector<Trend> trends;         // in the order of their changes, and the unchanged ones last
+  size_t changed_trends = 0;
   Strings warnings;  // runs that could not be read
 };
 
 struct TrendQuery {
-  Strings items;  // globs; with none, only the runs are listed
+  Strings items;  // as in Filters; with none, there are changes but no trends
   std::vector<Section> sections;
   Strings metrics;  // globs; with none, the time of cases, else registers of kernels and CPU time of sources
   double threshold = 0.01;

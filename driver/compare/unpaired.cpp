@@ -71,7 +71,9 @@ double UnpairedTest::sampling_margin(const Timing& a, const Timing& b) const {
   const double x = square(a.error.value_or(0));
   const double y = square(b.error.value_or(0));
   const double freedom =
-      square(x + y) / ((square(x) / std::max(a.freedom, 1.0)) + (square(y) / std::max(b.freedom, 1.0)));
+      a.errors_are_pooled
+          ? a.freedom
+          : square(x + y) / ((square(x) / std::max(a.freedom, 1.0)) + (square(y) / std::max(b.freedom, 1.0)));
   if (!std::isfinite(freedom)) return x + y < 1 ? 0 : HUGE_VAL;
   return student_quantile(std::floor(std::clamp(freedom, 1.0, 1000.0)), risk_) * std::sqrt(x + y);
 }

@@ -14,8 +14,9 @@ struct Timing {
   double freedom = 0;             // its degrees of freedom
   double scatter = 0;             // the standard deviation of one repetition, if all are of one process
   bool one_process = true;
-  double resolution = 0;  // as in CaseResult
-  std::string timer{};    // times of two different timers are not compared; "" where it is not known
+  bool errors_are_pooled = false;  // both sides' come from one estimate, which has `freedom`
+  double resolution = 0;           // as in CaseResult
+  std::string timer{};             // times of two different timers are not compared; "" where it is not known
 };
 
 // The median of repetitions, each above zero, with an error that one outlier in five does not move.

@@ -133,23 +133,6 @@ class Attribution {
 
 }  // namespace
 
-std::string template_name(const std::string& instance) {
-  static const Pattern hidden_scope(
-      R"((?:\(anonymous namespace\)|<unnamed>|\b(?:CUB_\d\w+|THRUST_\d\w+|_V_\d\w+|__(?:cxx11|\d)))::)");
-  static const Pattern operator_sign(R"(\boperator ?(?:\(\)|<=>|->|(?:<<|>>|[<>])=?))");
-  std::string name;
-  int depth = 0;
-  // nvcc adds the instance in square brackets.
-  for (const char c :
-       operator_sign.replace(hidden_scope.replace(instance.substr(0, instance.find(" [")), ""), "operator")) {
-    depth += c == '<' || c == '(' ? 1 : 0;
-    if (depth == 0) name += c;
-    depth -= (c == '>' || c == ')') && depth > 0 ? 1 : 0;
-  }
-  name = replace_all(name, "::::", "::(lambda)::");
-  return std::string(trim(name.starts_with("void ") ? name.substr(name.find(' ')) : name));
-}
-
 Breakdown break_down(Toolchain toolchain, CompileRequest request, const Compile& recorded) {
   const TempFolder scratch;
   toolchain.archs.resize(1);  // the others are taken to divide their time alike

@@ -11,7 +11,4 @@ namespace cubench {
 // Only its costs and what is missing. A source that no longer compiles is bad input.
 Breakdown break_down(Toolchain toolchain, CompileRequest request, const Compile& recorded);
 
-// A template's or a kernel's name without its arguments and parameters, so that its instances share it.
-std::string template_name(const std::string& instance);
-
 }  // namespace cubench

@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 
+#include <array>
 #include <charconv>
 
 #include "base/pattern.hpp"
@@ -52,6 +53,31 @@ std::string readable_name(const std::string& mangled) {
 
 std::string base_name(const std::string& mangled) {
   return scopes_of(without_unit_mark(mangled)).back();
+}
+
+std::string template_name(const std::string& instance) {
+  static const Pattern hidden_scope(
+      R"((?:\(anonymous namespace\)|<unnamed>|\b(?:CUB_\d\w+|THRUST_\d\w+|_V_\d\w+|__(?:cxx11|\d)))::)");
+  static const Pattern operator_sign(R"(\boperator ?(?:\(\)|<=>|->|(?:<<|>>|[<>])=?))");
+  std::string name;
+  int depth = 0;
+  // nvcc adds the instance in square brackets.
+  for (const char c :
+       operator_sign.replace(hidden_scope.replace(instance.substr(0, instance.find(" [")), ""), "operator")) {
+    depth += c == '<' || c == '(' ? 1 : 0;
+    if (depth == 0) name += c;
+    depth -= (c == '>' || c == ')') && depth > 0 ? 1 : 0;
+  }
+  name = replace_all(name, "::::", "::(lambda)::");
+  return std::string(trim(name.starts_with("void ") ? name.substr(name.find(' ')) : name));
+}
+
+bool is_library_name(std::string_view name) {
+  constexpr std::string_view kReturnType = "void ";
+  if (name.starts_with(kReturnType)) name.remove_prefix(kReturnType.size());
+  constexpr auto kScopes =
+      std::to_array<std::string_view>({"cub", "thrust", "cuda", "cutlass", "nvbench", "at"});
+  return has(kScopes, name.substr(0, name.find("::")));
 }
 
 bool is_harness_kernel(const std::string& mangled) {

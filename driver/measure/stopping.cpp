@@ -37,7 +37,8 @@ bool is_barred(const Row& row, const Settings& settings) {
 bool awaits_verdict(const Row& row, const Settings& settings, bool was_held) {
   if (row.metric != "time" || row.secondary) return false;
   if (row.has(Remark::partial) || row.has(Remark::every_round_spoiled)) return true;
-  if (is_barred(row, settings) || (row.has(Remark::minor_kernel) && settings.filters.empty())) return false;
+  if (is_barred(row, settings) || (row.has(Remark::minor_kernel) && Filters(settings.filters).wanted.empty()))
+    return false;
   return (row.verdict == Verdict::undecided && !is_hopeless(row, settings)) ||
          (row.value && row.rounds < kRoundsAlone && !was_held);
 }

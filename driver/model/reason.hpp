@@ -89,6 +89,13 @@ struct Cause {
   bool operator==(const Cause&) const = default;
 };
 
+// What a kernel's differences are likely to do to its time, as far as its code tells. It is a scale: of
+// several variants, the greatest counts.
+enum class Outlook { unknown, better, mixed, worse };
+constexpr std::array<std::string_view, 4> names_of(Outlook /*tag*/) {
+  return {"", "better", "mixed", "worse"};
+}
+
 // How a kernel differs from the baseline's.
 struct CodeChange {
   Verdict verdict = Verdict::different;  // or identical, or rescheduled

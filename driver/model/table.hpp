@@ -53,6 +53,7 @@ struct Row {
   // Of a run time, as in CaseResult.
   double resolution = 0;
   std::string timer{};
+  Strings kernels{};  // the items of those that its case launches
 
   [[nodiscard]] Section section() const { return metric->section; }
   [[nodiscard]] bool is_of_item(const Row& other) const {
@@ -117,7 +118,9 @@ struct KernelDiff {
   std::string benchmark;
   std::string item;
   std::string variant;
-  std::string text;  // a unified diff
+  std::string text{};   // a unified diff
+  bool is_ptx = false;  // else machine code
+  size_t focus = 0;     // the first line that shows its first cause
 };
 
 struct Table {

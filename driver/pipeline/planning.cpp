@@ -44,6 +44,7 @@ void check_filters(Plan& plan) {
           std::ranges::all_of(plan.benchmarks, &Benchmark::built_in) ? idle_filters(listed) : Strings{};
       !idle.empty())
     bad_input("--filter {} matches no case; `cubench list --full` shows them", join(idle, " "));
+  if (wanted.empty()) bad_input("--filter leaves out every case");
   plan.benchmarks = std::move(wanted);
 }
 

@@ -1,7 +1,7 @@
 // A report as words and cells. The terminal, Markdown, LaTeX and the HTML page all lay out this one value.
 #pragma once
 
-#include "report/summary.hpp"
+#include "report/sentences.hpp"
 #include "report/wording.hpp"
 
 namespace cubench {
@@ -10,12 +10,14 @@ struct Cell {
   std::string text;
   std::optional<double> number{};   // to sort and plot by, in base units
   Verdict verdict = Verdict::none;  // for its colour
+  std::string footnote{};           // its mark, in LaTeX
 };
 
 struct Column {
   std::string title;
   std::string metric{};  // "" for a change, a verdict or other words
   bool numeric = true;
+  std::string group{};  // a title over it and its neighbours, in LaTeX
 };
 
 struct Line {
@@ -29,7 +31,13 @@ struct Line {
 struct Block {
   std::string label;
   std::vector<Line> lines;
-  bool changed = false;  // or failed
+  bool changed = false;       // or failed
+  const Row* item = nullptr;  // its first row
+};
+
+struct Footnote {
+  std::string mark;
+  std::string text;
 };
 
 struct Grid {
@@ -38,7 +46,8 @@ struct Grid {
   std::string subject;  // what an item is, such as "case"
   std::vector<Column> columns;
   std::vector<Block> blocks;
-  Strings remarks;  // what was folded, and notes that many lines share
+  Strings remarks;                    // what was folded, and notes that many lines share
+  std::vector<Footnote> footnotes{};  // in LaTeX
 
   [[nodiscard]] bool nested() const { return !blocks.empty() && !blocks.front().label.empty(); }
 };
@@ -46,6 +55,7 @@ struct Grid {
 struct Document {
   std::string title;
   Strings headlines;
+  Strings details;         // the ranking, and why kernels got worse or better
   std::string unmeasured;  // ends in a command, so it is never broken across lines
   Strings warnings;
   std::vector<Gate> gates;
@@ -56,6 +66,7 @@ struct Document {
 
 struct Layout {
   bool fold = false;                      // unchanged items, and all but the largest minor changes
+  bool folds_context = false;             // the rows that only explain others, such as a program's wall time
   size_t most_lines = std::string::npos;  // of a grid
   bool one_rate = false;                  // bandwidth or FLOP/s, whichever the case is bound by
   bool advises = true;     // on options that would decide or renew a figure; no help to a paper's readers
@@ -63,8 +74,10 @@ struct Layout {
   size_t longest_label = std::string::npos;
 };
 
-// A line for each variant, where sentences for them all would fill the screen.
+// A line for each variant in the order of their ranks, where sentences for them all would fill the screen.
 Grid summary_grid(const std::vector<Summary>& summaries, const std::string& baseline_name);
+// A line for each benchmark and variant; no blocks where that would only repeat the other grids.
+Grid benchmark_grid(const Table& table, const Layout& layout);
 
 // What did not build, by distinct error.
 Grid error_grid(const Table& table, const Layout& layout);

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/format.hpp"
+#include "inspect/kernel_name.hpp"
 
 namespace cubench {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 constexpr size_t kSmallGrid = 24;
 constexpr size_t kMinorLines = 16;
 constexpr size_t kChangedLines = 120;
+constexpr size_t kLibraryLines = 12;  // beside the user's own kernels
 constexpr size_t kMostCauses = 20;
 
 // The item has nothing to compare, only because builds failed before it. Their errors say all that there is
@@ -25,9 +27,63 @@ bool is_left_out_by_failure(const Item& item, const Table& table) {
   return !table.errors.empty() && left_out > 0 && left_out + 1 >= table.variants.size();
 }
 
-std::vector<bool> choose_shown(const std::vector<Item>& items, const Table& table, const Layout& layout) {
+// Context rows explain the others' times, and are no news by themselves.
+bool is_quiet_context(const Item& item) {
+  return item.first().secondary && std::ranges::none_of(item.rows, is_broken);
+}
+
+// Of three or more instances of a template, only the first stays in `order`, and speaks for the others.
+void group_instances(const std::vector<Item>& items, const std::vector<Rank>& ranks,
+                     std::vector<size_t>& order, Folded& folded) {
+  constexpr size_t kLeastGroup = 3;
+  std::map<std::pair<std::string_view, std::string>, std::vector<size_t>> templates;
+  for (const size_t i : order) {
+    const Row& row = items[i].first();
+    if (contains(row.item, "<")) templates[{row.benchmark, template_name(row.item)}].push_back(i);
+  }
+  std::vector<bool> is_spoken_for(items.size());
+  for (const auto& [name, instances] : templates) {
+    if (instances.size() < kLeastGroup) continue;
+    std::map<Outlook, size_t> outlooks;
+    for (const size_t i : std::span(instances).subspan(1)) {
+      is_spoken_for[i] = true;
+      ++outlooks[ranks[i].outlook];
+    }
+    const std::string counts = outlooks_text(outlooks);
+    folded.instances[&items[instances[0]].first()] =
+        formatted("and {}{}", counted(instances.size() - 1, "more instance"),
+                  counts.empty() ? "" : " (" + counts + ")");
+  }
+  std::erase_if(order, [&](size_t i) { return is_spoken_for[i]; });
+}
+
+// Keeps as many of each interest as a short report has room for.
+void keep_what_fits(const std::vector<Item>& items, const std::vector<Rank>& ranks, size_t lines_each,
+                    std::vector<size_t>& order) {
+  std::map<Interest, size_t> room{{Interest::unchanged, 0},
+                                  {Interest::minor, std::max<size_t>(kMinorLines / lines_each, 2)},
+                                  {Interest::changed, kChangedLines / lines_each},
+                                  {Interest::broken, items.size()}};
+  const bool has_own = !std::ranges::all_of(items, is_library_kernel);
+  size_t library_room = has_own ? std::max<size_t>(kLibraryLines / lines_each, 1) : items.size();
+  std::vector<size_t> kept;
+  for (const size_t i : order) {
+    size_t& left = room[ranks[i].interest];
+    if (left == 0 || (is_library_kernel(items[i]) && library_room == 0)) continue;
+    kept.push_back(i);
+    --left;
+    if (is_library_kernel(items[i])) --library_room;
+    // Nearly all kernels differ between two compilers, so the minor ones only fill a short list.
+    const bool takes_minor_room =
+        ranks[i].interest == Interest::changed && items[i].first().section() == Section::code;
+    if (takes_minor_room && room[Interest::minor] > 0) --room[Interest::minor];
+  }
+  order = std::move(kept);
+}
+
+std::vector<bool> choose_shown(const std::vector<Item>& items, const Table& table, const Layout& layout,
+                               Folded& folded) {
   const size_t lines_each = std::max<size_t>(table.variants.size(), 1);
-  const bool fold = layout.fold && items.size() * lines_each > kSmallGrid;
   std::vector<Rank> ranks;
   ranks.reserve(items.size());
   for (const Item& item : items) {
@@ -37,25 +93,18 @@ std::vector<bool> choose_shown(const std::vector<Item>& items, const Table& tabl
   }
   std::vector<size_t> order(items.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order,
-                    [&](size_t a, size_t b) { return ranks[a] != ranks[b] ? ranks[a] > ranks[b] : a < b; });
-
-  std::map<Interest, size_t> room{{Interest::unchanged, 0},
-                                  {Interest::minor, std::max<size_t>(kMinorLines / lines_each, 2)},
-                                  {Interest::changed, kChangedLines / lines_each},
-                                  {Interest::broken, items.size()}};
-  // Nearly all kernels differ between two compilers, so the minor ones only fill a short list.
-  if (!items.empty() && items[0].first().section() == Section::code) {
-    size_t& minor = room[Interest::minor];
-    minor -= std::min<size_t>(minor, std::ranges::count(ranks, Interest::changed, &Rank::interest));
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](size_t i) { return std::pair(!is_library_kernel(items[i]), ranks[i]); });
+  if (layout.folds_context && !std::ranges::all_of(items, is_quiet_context))
+    std::erase_if(order, [&](size_t i) { return is_quiet_context(items[i]); });
+  if (layout.fold) std::erase_if(order, [&](size_t i) { return is_left_out_by_failure(items[i], table); });
+  if (layout.fold && order.size() * lines_each > kSmallGrid) {
+    if (items[0].first().section() == Section::code) group_instances(items, ranks, order, folded);
+    keep_what_fits(items, ranks, lines_each, order);
   }
   order.resize(std::min(order.size(), layout.most_lines / lines_each));
   std::vector<bool> shown(items.size());
-  for (const size_t i : order) {
-    size_t& left = room[ranks[i].interest];
-    shown[i] = (!fold || left > 0) && !(layout.fold && is_left_out_by_failure(items[i], table));
-    if (left > 0) --left;
-  }
+  for (const size_t i : order) shown[i] = true;
   return shown;
 }
 
@@ -93,15 +142,17 @@ Strings describe_folded(const std::vector<Item>& folded, const Table& table, std
 
 }  // namespace
 
-Strings fold_items(std::vector<Item>& items, const Table& table, const Layout& layout,
-                   std::string_view noun) {
-  if (!layout.fold && items.size() * table.variants.size() <= layout.most_lines) return {};
-  const std::vector<bool> shown = choose_shown(items, table, layout);
+Folded fold_items(std::vector<Item>& items, const Table& table, const Layout& layout, std::string_view noun) {
+  if (!layout.fold && !layout.folds_context && items.size() * table.variants.size() <= layout.most_lines)
+    return {};
+  Folded folded;
+  const std::vector<bool> shown = choose_shown(items, table, layout, folded);
   std::vector<Item> kept;
-  std::vector<Item> folded;
-  for (size_t i = 0; i < items.size(); ++i) (shown[i] ? kept : folded).push_back(items[i]);
+  std::vector<Item> others;
+  for (size_t i = 0; i < items.size(); ++i) (shown[i] ? kept : others).push_back(items[i]);
   items = std::move(kept);
-  return folded.empty() ? Strings{} : describe_folded(folded, table, noun);
+  if (!others.empty() && layout.advises) folded.remarks = describe_folded(others, table, noun);
+  return folded;
 }
 
 }  // namespace cubench

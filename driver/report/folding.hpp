@@ -6,7 +6,13 @@
 
 namespace cubench {
 
-// Takes the folded items out of `items`, which are of one section, and returns the lines that stand for them.
-Strings fold_items(std::vector<Item>& items, const Table& table, const Layout& layout, std::string_view noun);
+struct Folded {
+  Strings remarks;
+  // By the first row of a kernel that is shown for all instances of its template: words for the others.
+  std::map<const Row*, std::string> instances;
+};
+
+// Takes the folded items out of `items`, which are of one section.
+Folded fold_items(std::vector<Item>& items, const Table& table, const Layout& layout, std::string_view noun);
 
 }  // namespace cubench

@@ -19,6 +19,7 @@ void write_json(std::ostream& out, const History& history);
 struct Curve {
   std::string title;
   std::string variant;
+  std::string metric;
   std::string unit;
   std::vector<std::tuple<size_t, double, std::string>> points;  // the run, the value and words for it
 };
@@ -41,6 +42,8 @@ void write_latex(std::ostream& out, const Document& document, const Style& style
 void write_html(std::ostream& out, const Document& document, const Plots& plots, const Style& style);
 
 // The first few and a count of the rest; with --all, every one.
+Strings first_few(Strings lines, const Style& style);
+// Of its lines.
 Strings reasons_of(const Gate& gate, const Style& style);
 
 }  // namespace cubench

@@ -64,14 +64,7 @@ Cell value_cell(const Item& item, const Figures& figures, const std::string& var
 // A kernel's parameters can take three lines and seldom tell it from another.
 std::string without_long_parameters(const std::string& name) {
   constexpr size_t kOneLine = 78;
-  const size_t close = name.rfind(')');
-  if (name.size() <= kOneLine || close == std::string::npos) return name;
-  int depth = 0;
-  for (size_t at = close; at > 0; --at) {
-    depth += name[at] == ')' ? 1 : name[at] == '(' ? -1 : 0;
-    if (depth == 0) return name.substr(0, at) + "(..." + name.substr(close);
-  }
-  return name;
+  return name.size() <= kOneLine ? name : with_parameters(name, "(...)");
 }
 
 class GridMaker {
@@ -89,7 +82,7 @@ class GridMaker {
       std::erase_if(items, [](const Item& item) { return item.first().item == kLinkItem; });
     choose_metrics(items);
     if (metrics_.empty()) return {};
-    const Strings folded = fold_items(items, table_, layout_, spec_.subject);
+    folded_ = fold_items(items, table_, layout_, spec_.subject);
     const bool across = metrics_.size() == 1 && table_.variants.size() <= layout_.most_across;
     if (across) {
       add_across(items);
@@ -99,7 +92,7 @@ class GridMaker {
     drop_empty_columns(grid_);
     if (follows) return std::move(grid_);
     add_shared_notes();
-    append(grid_.remarks, folded);
+    append(grid_.remarks, folded_.remarks);
     return std::move(grid_);
   }
 
@@ -163,14 +156,20 @@ class GridMaker {
     if (layout_.fold && item.first().section() == Section::code) text = without_long_parameters(text);
     text = shortened(text, layout_.longest_label);
     if (const int uses = ++labels_[text]; uses > 1) text += formatted(" #{}", uses);  // alike once shortened
-    return text.empty() ? "(no name)" : text;
+    if (text.empty()) text = "(no name)";
+    if (item.first().secondary) text += " for context";
+    const auto others = folded_.instances.find(&item.first());
+    return others != folded_.instances.end() ? text + ", " + others->second : text;
   }
 
   void add_down(const std::vector<Item>& items) {
     grid_.columns = {metrics_[0].column(), {"change"}, {"verdict", "", false}};
+
     for (size_t i = 1; i < metrics_.size(); ++i) grid_.columns.push_back(metrics_[i].column());
     for (const Item& item : items) {
-      Block block{label(item), {}, rank_of(item, table_.baseline).interest >= Interest::changed};
+      const bool is_changed = rank_of(item, table_.baseline).interest >= Interest::changed ||
+                              std::ranges::count(item.rows, Verdict::different, &Row::verdict) > 0;
+      Block block{label(item), {}, is_changed, &item.first()};
       for (const Variant& variant : table_.variants) {
         const Row* row = lead(item, variant.name);
         Line line{variant.name,
@@ -237,6 +236,7 @@ class GridMaker {
   bool cached_ = false;
   size_t most_rounds_ = 0;
   Strings advice_;
+  Folded folded_;
   std::map<std::string, int> labels_;
 };
 

@@ -46,6 +46,7 @@ class DataWriter {
       summaries.push_back({{"variant", printable(summary.variant)},
                            {"text", printable(summary.text)},
                            {"cases", summary.cases},
+                           {"compiles", summary.compiles},
                            {"ratio", or_null(summary.ratio)},
                            {"low", or_null(summary.low)},
                            {"high", or_null(summary.high)},
@@ -55,6 +56,7 @@ class DataWriter {
     for (const Curve& curve : plots_.trends) {
       trends.push_back({{"title", printable(curve.title)},
                         {"variant", printable(curve.variant)},
+                        {"metric", curve.metric},
                         {"unit", curve.unit},
                         {"points", curve.points}});
     }
@@ -95,7 +97,6 @@ class DataWriter {
   Json encode(const Block& block) {
     static const Row blank;
     Json lines = Json::array();
-    bool secondary = false;
     for (const Line& line : block.lines) {
       const Row& row = line.row != nullptr ? *line.row : blank;
       Json texts = Json::array();
@@ -106,17 +107,20 @@ class DataWriter {
       }
       lines.push_back(Json::array({printable(line.head), printable(line.note), name_of(row.verdict),
                                    or_null(row.ratio), or_null(row.low), or_null(row.high), diff_of(row),
-                                   std::move(texts), std::move(numbers)}));
-      secondary = secondary || row.secondary;
+                                   std::move(texts), std::move(numbers), printable_all(row.kernels)}));
     }
-    return Json::array({printable(block.label), block.changed, secondary, std::move(lines)});
+    const Row& item = block.item != nullptr ? *block.item : blank;
+    const std::string kernel = item.section() == Section::code ? printable(item.item) : "";
+    return Json::array({printable(block.label), block.changed, item.secondary, printable(item.benchmark),
+                        kernel, std::move(lines)});
   }
 
   Json diff_of(const Row& row) {
     if (row.section() != Section::code) return nullptr;
     const auto found = diffs_.find({row.benchmark, row.item, row.variant});
     if (found == diffs_.end() || found->second->text.empty()) return nullptr;
-    shown_diffs_.push_back(found->second->text);
+    const KernelDiff& diff = *found->second;
+    shown_diffs_.push_back({{"text", diff.text}, {"isPtx", diff.is_ptx}, {"focus", diff.focus}});
     return shown_diffs_.size() - 1;
   }
 
@@ -131,6 +135,7 @@ void write_answer(std::ostream& out, const Document& document, const Style& styl
     out << formatted("<p class=\"{}\">{}</p>\n", kind, xml_text(text));
   };
   for (const std::string& headline : document.headlines) paragraph("headline", headline);
+  for (const std::string& detail : document.details) paragraph("detail", detail);
   if (!document.methods.empty() && document.methods[0].starts_with("Measured on"))
     paragraph("remark", document.methods[0]);
   if (!document.unmeasured.empty()) paragraph("warning", document.unmeasured);

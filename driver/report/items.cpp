@@ -1,4 +1,6 @@
 #include "report/items.hpp"
+#include "analyze/causes.hpp"
+#include "inspect/kernel_name.hpp"
 
 #include <cmath>
 
@@ -11,27 +13,29 @@ Rank rank_of_figure(const Row& row, const Row* base) {
   const double step = std::abs(*row.value - *base->value);
   const double relative = step / std::max(*row.value, *base->value);
   if (row.metric == "stack" || row.metric == "spill_stores" || row.metric == "spill_loads")
-    return {Interest::changed, 1 + step};
-  return {row.metric == "occupancy" ? Interest::changed : Interest::minor, relative};
+    return {.interest = Interest::changed, .size = 1 + step};
+  return {.interest = row.metric == "occupancy" ? Interest::changed : Interest::minor, .size = relative};
 }
 
 Rank rank_of_row(const Item& item, const Row& row, const std::string& baseline) {
-  if (is_broken(row)) return {Interest::broken, row.verdict == Verdict::wrong ? 1.0 : 0.0};
-  if (row.verdict == Verdict::skipped) return {Interest::minor, 0};
+  if (is_broken(row))
+    return {.interest = Interest::broken, .size = row.verdict == Verdict::wrong ? 1.0 : 0.0};
+  if (row.verdict == Verdict::skipped) return {Interest::minor};
   if (row.variant == baseline) return {};
   if (row.section() == Section::code) {
     if (row.metric != "code") return rank_of_figure(row, item.find(row.metric, baseline));
+
     const bool alike = row.verdict == Verdict::identical || row.verdict == Verdict::rescheduled;
-    return {alike ? Interest::unchanged : Interest::minor, 0};
+    return {alike ? Interest::unchanged : Interest::minor};
   }
   if (&row != item.lead(row.variant)) return {};
   double size = row.ratio.value_or(0) > 0 ? std::abs(std::log(*row.ratio)) : 0;
   // Doubling a link of 50 ms matters less than a tenth more on a compile of a minute.
   if (row.section() == Section::compile && size > 0)
     size = std::abs(row.value.value_or(0) * (1 - (1 / *row.ratio)));
-  if (row.verdict == Verdict::same || row.secondary) return {Interest::unchanged, size};
+  if (row.verdict == Verdict::same || row.secondary) return {.interest = Interest::unchanged, .size = size};
   const bool decided = row.verdict == Verdict::faster || row.verdict == Verdict::slower;
-  return {decided ? Interest::changed : Interest::minor, size};
+  return {.interest = decided ? Interest::changed : Interest::minor, .size = size};
 }
 
 }  // namespace
@@ -67,9 +71,29 @@ std::string label_of(const Row& row) {
   return named ? row.item : row.benchmark + ": " + row.item;
 }
 
+std::string with_parameters(const std::string& name, std::string_view text) {
+  const size_t close = name.rfind(')');
+  int depth = 0;
+  for (size_t at = close; close != std::string::npos && at > 0; --at) {
+    depth += name[at] == ')' ? 1 : name[at] == '(' ? -1 : 0;
+    if (depth == 0) return name.substr(0, at).append(text).append(name, close + 1);
+  }
+  return name;
+}
+
+bool is_library_kernel(const Item& item) {
+  return item.first().section() == Section::code && is_library_name(item.first().item);
+}
+
 Rank rank_of(const Item& item, const std::string& baseline) {
   Rank rank;
-  for (const Row& row : item.rows) rank = std::max(rank, rank_of_row(item, row, baseline));
+  Outlook outlook = Outlook::unknown;
+  for (const Row& row : item.rows) {
+    rank = std::max(rank, rank_of_row(item, row, baseline));
+    outlook = std::max(outlook, outlook_of(row));
+  }
+  if (outlook != Outlook::unknown) rank.interest = std::max(rank.interest, Interest::changed);
+  rank.outlook = outlook;
   return rank;
 }
 

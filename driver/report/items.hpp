@@ -32,12 +32,19 @@ inline bool is_absent(const Row& row) {
   return is_broken(row) || row.verdict == Verdict::skipped;
 }
 
+// A kernel's item, with other text in the place of its parameters and their brackets.
+std::string with_parameters(const std::string& name, std::string_view text);
+
+bool is_library_kernel(const Item& item);
+
 // How much an item deserves a reader's attention. It is a scale: items are sorted by these numbers.
 enum class Interest { unchanged = 0, minor = 1, changed = 2, broken = 3 };
 
 struct Rank {
   Interest interest = Interest::unchanged;
-  double size = 0;  // orders the items of one interest
+  // These order the items of one interest.
+  Outlook outlook = Outlook::unknown;
+  double size = 0;
 
   auto operator<=>(const Rank&) const = default;
 };

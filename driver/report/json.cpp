@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
+#include "analyze/causes.hpp"
 #include "report/formats.hpp"
 
 namespace cubench {
@@ -86,6 +87,10 @@ Json encode(const Counts& counts) {
 }
 
 Json encode(const Summary& summary) {
+  Json outlooks = Json::object();
+  for (const auto& [outlook, kernels] : summary.outlooks) outlooks[std::string(name_of(outlook))] = kernels;
+  Json causes = Json::object();
+  for (const auto& [outlook, labels] : summary.causes) causes[std::string(name_of(outlook))] = labels;
   return {{"variant", summary.variant},
           {"text", summary.text},
           {"cases", summary.cases},
@@ -99,7 +104,10 @@ Json encode(const Summary& summary) {
           {"compile_high", or_null(summary.compile_high)},
           {"compile_verdict", or_null(name_of(summary.compile_verdict))},
           {"compile_spread", or_null(summary.compile_spread)},
-          {"kernels", encode(summary.kernels)}};
+          {"kernels", encode(summary.kernels)},
+          {"outlooks", outlooks},
+          {"causes", causes},
+          {"rank", summary.rank > 0 ? Json(summary.rank) : Json()}};
 }
 
 Json encode(const SourceFlags& source) {
@@ -120,6 +128,23 @@ Json encode(const BuildError& error) {
 
 Json encode(const Gate& gate) {
   return {{"rule", gate.rule}, {"outcome", name_of(gate.outcome)}, {"reasons", gate_lines(gate)}};
+}
+
+Json encode(const TrendChange& step, const History& history) {
+  const Row& row = step.row;
+  return {{"run", history.runs[step.run].name},
+          {"created", history.runs[step.run].created},
+          {"benchmark", row.benchmark},
+          {"item", row.item},
+          {"variant", row.variant},
+          {"metric", row.metric->name},
+          {"before", step.before},
+          {"value", or_null(row.value)},
+          {"ratio", or_null(row.ratio)},
+          {"low", or_null(row.low)},
+          {"high", or_null(row.high)},
+          {"verdict", or_null(name_of(row.verdict))},
+          {"note", note_text(row)}};
 }
 
 template <class Value, class... Context>
@@ -150,6 +175,7 @@ void encode_into(Json& json, const Row& row) {
   json["method"] = or_null(row.section() != Section::runtime
                                ? ""
                                : name_of(row.is_replayed ? MethodChoice::replay : MethodChoice::process));
+  json["outlook"] = or_null(name_of(outlook_of(row)));
   json["timing"] = row.metric != "time" ? Json()
                                         : Json{{"role", name_of(row.role)},
                                                {"launches", row.launches},
@@ -220,7 +246,10 @@ void write_json(std::ostream& out, const History& history) {
     }
   }
   out << "{\"schema\":" << kSchema;
-  write_members(out, {{"runs", runs}, {"rows", rows}, {"warnings", history.warnings}});
+  write_members(out, {{"changes", encode_all(history.changes, history)},
+                      {"runs", runs},
+                      {"rows", rows},
+                      {"warnings", history.warnings}});
   out << "}\n";
 }
 

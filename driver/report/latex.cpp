@@ -17,11 +17,12 @@ constexpr std::string_view kOpening =
 \def\cubenchend{\end{document}}\begin{document}\fi
 % A character that pdflatex has no font for is shown by its number.
 \providecommand\cubenchchar[2]{\ifdefined\Umathcode#2\else\mbox{\scriptsize[U+#1]}\fi}
-\providecommand\cubenchline[1]{\rlap{\parbox[t]{\linewidth}{\raggedright\strut#1\strut}}}
+\providecommand\cubenchname[2]{\parbox[t]{\dimexpr\linewidth-#1em}{\raggedright\hangindent1em\strut#2\strut}}
+\providecommand\cubenchnote[1]{\rlap{\textsuperscript{\textit{#1}}}}
 )";
 
-constexpr size_t kLinesOnAPage = 48;
-constexpr size_t kLongestHead = 36;
+constexpr size_t kLinesOnAPage = 36;  // with room for the methods
+
 constexpr size_t kLongestWord = 24;
 
 std::string_view spelling(char32_t c) {
@@ -94,77 +95,127 @@ std::string latex_text(std::string_view text) {
     } else {
       result += formatted("\\cubenchchar{{{:04X}}}{{{}}}\\allowbreak{{}}", static_cast<unsigned>(c), bytes);
     }
-    word = c == ' ' ? 0 : word + 1;
-    if (word % kLongestWord == 0 && word > 0 && plain.size() > 2 * kLongestWord) result += "\\allowbreak{}";
+    // A name may break after its punctuation, and anywhere in a long run of letters.
+    const bool ends_part =
+        c == '/' || c == '<' || c == '(' || c == '_' || (c == ':' && !rest.starts_with(':'));
+    word = c == ' ' || ends_part ? 0 : word + 1;
+    if (plain.size() > kLongestWord && (ends_part || (word > 0 && word % kLongestWord == 0)))
+      result += "\\allowbreak{}";
   }
   return result;
 }
 
 std::string cell_text(const Cell& cell) {
-  const std::string text = latex_text(cell.text);
-  if (cell.number) return replace_all(text, "-", "$-$");
-  return cell.verdict == Verdict::failed || cell.verdict == Verdict::wrong ? "\\textbf{" + text + "}" : text;
+  std::string text = latex_text(cell.text);
+  if (cell.number) text = replace_all(text, "-", "$-$");
+  if (has(std::array{Verdict::faster, Verdict::slower, Verdict::failed, Verdict::wrong}, cell.verdict)) {
+    const size_t end = std::min(text.find(" ["), text.size());
+    text = "\\textbf{" + text.substr(0, end) + "}" + text.substr(end);
+  }
+  return cell.footnote.empty() ? text : text + "\\cubenchnote{" + cell.footnote + "}";
 }
 
-void write_across(std::ostream& out, const Grid& grid, const std::string& latex, std::string_view ending) {
-  out << formatted("\\multicolumn{{{}}}{{@{{}}l}}{{\\cubenchline{{{}}}}} {}\n", grid.columns.size() + 1,
-                   latex, ending);
+// Neighbouring columns under one title.
+struct Span {
+  std::string title;
+  size_t first = 0;
+  size_t count = 0;
+};
+
+std::vector<Span> spans_of(const Grid& grid) {
+  std::vector<Span> spans;
+  for (size_t i = 0; i < grid.columns.size(); ++i) {
+    if (spans.empty() || spans.back().title != grid.columns[i].group)
+      spans.push_back({grid.columns[i].group, i});
+    ++spans.back().count;
+  }
+  return spans;
 }
 
-void write_blocks(std::ostream& out, const Grid& grid, std::string_view keep_with_next) {
-  for (const Block& block : grid.blocks) {
-    if (grid.nested() && &block != grid.blocks.data()) out << "\\addlinespace[2pt]\n";
-    if (grid.nested()) write_across(out, grid, latex_text(block.label), keep_with_next);
-    for (const Line& line : block.lines) {
-      const std::string head = (grid.nested() ? "\\quad " : "") + latex_text(line.head);
-      if (line.head.size() > kLongestHead) {
-        write_across(out, grid, head, keep_with_next);
-      } else {
-        out << head;
+// An estimate for all columns but the first, which takes what they leave of the line.
+double ems_of_figures(const Grid& grid) {
+  constexpr double kEmsOfCharacter = 0.53;
+  constexpr double kEmsOfGap = 0.75;
+  double ems = kEmsOfGap;
+  for (const Span& span : spans_of(grid)) {
+    size_t characters = 0;
+    for (size_t i = span.first; i < span.first + span.count; ++i) {
+      size_t widest = display_width(grid.columns[i].title);
+      for (const Block& block : grid.blocks) {
+        for (const Line& line : block.lines)
+          widest = std::max(widest, display_width(printable(line.cells[i].text)));
       }
+      characters += widest;
+    }
+    ems += (kEmsOfCharacter * static_cast<double>(std::max(characters, span.title.size()))) +
+           (kEmsOfGap * static_cast<double>(span.count));
+  }
+  return ems;
+}
+
+void write_blocks(std::ostream& out, const Grid& grid) {
+  constexpr double kMostEms = 34;  // leaves a name some room in the narrowest of the usual classes
+  const double figures = std::min(ems_of_figures(grid), kMostEms);
+  for (const Block& block : grid.blocks) {
+    if (grid.nested()) {
+      if (&block != grid.blocks.data()) out << "\\addlinespace\n";
+      out << formatted(
+          "\\multicolumn{{{}}}{{@{{}}l}}{{\\rlap{{\\cubenchname{{1}}{{\\itshape {}}}}}}} \\\\*\n",
+          grid.columns.size() + 1, latex_text(block.label));
+    }
+    for (const Line& line : block.lines) {
+      const std::string note = line.note.empty() ? "" : " \\textit{" + latex_text(line.note) + "}";
+      out << formatted("\\cubenchname{{{:.0f}}}{{{}{}}}", figures, latex_text(line.head), note);
       for (const Cell& cell : line.cells) out << " & " << cell_text(cell);
-      const std::string_view ending = &line == &block.lines.back() ? "\\\\" : keep_with_next;
-      out << ' ' << (line.note.empty() ? ending : keep_with_next) << '\n';
-      if (!line.note.empty())
-        write_across(out, grid, "\\qquad\\textit{" + latex_text(line.note) + "}", ending);
+      out << " \\\\\n";
     }
   }
 }
 
 size_t printed_lines(const Grid& grid) {
-  constexpr size_t kCharactersOnALine = 70;
-  const auto lines_of = [](const std::string& text) {
-    return (text.size() + kCharactersOnALine - 1) / kCharactersOnALine;
-  };
+  constexpr size_t kCharactersOfName = 40;
+  constexpr size_t kCharactersOfNotes = 100;
   size_t count = 0;
   for (const Block& block : grid.blocks) {
-    count += lines_of(block.label);
+    count += grid.nested() ? 1 : 0;
     for (const Line& line : block.lines)
-      count += 1 + (line.head.size() > kLongestHead ? lines_of(line.head) : 0) + lines_of(line.note);
+      count += 1 + ((line.head.size() + line.note.size()) / kCharactersOfName);
   }
-  return count;
+  size_t notes = 0;
+  for (const Footnote& footnote : grid.footnotes) notes += footnote.text.size();
+  return count + (notes / kCharactersOfNotes);
 }
 
-// A table that fits a page floats, and so works in two columns; a longer one breaks across pages.
+std::string header_of(const Grid& grid) {
+  std::string groups;
+  std::string rules;
+  for (const Span& span : spans_of(grid)) {
+    groups += formatted(" & \\multicolumn{{{}}}{{c}}{{{}}}", span.count, latex_text(span.title));
+    if (!span.title.empty())
+      rules += formatted("\\cmidrule(l){{{}-{}}}", span.first + 2, span.first + span.count + 1);
+  }
+  std::string header =
+      "\\toprule\n" + (rules.empty() ? "" : groups + " \\\\\n" + rules + "\n") + grid.subject;
+  for (const Column& column : grid.columns) header += " & " + latex_text(column.title);
+  return header + " \\\\\n\\midrule\n";
+}
+
+// A table that fits a page floats, across both columns where there are two; a longer one breaks across pages.
 void write_grid(std::ostream& out, const Grid& grid, const Document& document) {
   std::string columns = "@{\\extracolsep{\\fill}}l";
-  std::string header = "\\toprule\n" + grid.subject;
-  for (const Column& column : grid.columns) {
-    columns += column.numeric ? 'r' : 'l';
-    header += " & " + latex_text(column.title);
-  }
-  columns += "@{}";
-  header += " \\\\\n\\midrule\n";
+  for (const Column& column : grid.columns) columns += column.numeric ? 'r' : 'l';
+  columns += "@{\\hspace{0.8em}}";  // for footnotes' marks
+  const std::string header = header_of(grid);
   static const Pattern unsafe("[^A-Za-z0-9]+");
   const std::string caption = formatted("\\caption{{{}}}\\label{{cubench:{}:{}}}", latex_text(grid.title),
                                         unsafe.replace(document.title, "-"), grid.id);
   const std::string_view compact = "\\footnotesize\\setlength\\tabcolsep{3pt}\n";
   const bool floats = printed_lines(grid) <= kLinesOnAPage;
   if (floats) {
-    out << "\n\\begin{table}[!htbp]\n"
+    out << "\n\\begin{table*}[!htbp]\n"
         << caption << "\\smallskip" << compact << "\\begin{tabular*}{\\linewidth}{" << columns << "}\n"
         << header;
-    write_blocks(out, grid, "\\\\");
+    write_blocks(out, grid);
     out << "\\bottomrule\n\\end{tabular*}\n";
   } else {
     out << "\n\\begingroup\\setlength\\LTleft{0pt}\\setlength\\LTright{0pt}" << compact
@@ -172,30 +223,38 @@ void write_grid(std::ostream& out, const Grid& grid, const Document& document) {
         << caption << " \\\\\n"
         << header << "\\endfirsthead\n"
         << header << "\\endhead\n\\bottomrule\n\\endfoot\n";
-    write_blocks(out, grid, "\\\\*");
+    write_blocks(out, grid);
     out << "\\end{longtable}\n";
   }
+  out << "\\par\\smallskip\\noindent\\scriptsize\\raggedright\n";
+  for (const auto& [mark, text] : grid.footnotes)
+    out << formatted("\\textsuperscript{{\\textit{{{}}}}}{}.\n", mark, latex_text(text));
   Strings note = grid.remarks;
+  for (const std::string& warning : document.warnings)
+    note.push_back(warning.ends_with('.') ? warning : warning + ".");
   append(note, document.methods);
-  out << "\\par\\smallskip\\noindent\\scriptsize\\raggedright " << latex_text(join(note, " ")) << "\\par\n"
-      << (floats ? "\\end{table}\n" : "\\endgroup\n");
+  out << "\\par\\noindent " << latex_text(join(note, " ")) << "\\par\n"
+      << (floats ? "\\end{table*}\n" : "\\endgroup\n");
 }
 
 }  // namespace
 
 void write_latex(std::ostream& out, const Document& document, const Style& style) {
-  out << kOpening;
+  out << kOpening
+      << "% These paragraphs are left out where the file is part of a "
+         "paper.\n\\ifx\\cubenchend\\empty\\else\n";
   const auto paragraph = [&](const std::string& text) {
     if (!text.empty()) out << "\n{\\raggedright\\noindent " << latex_text(text) << "\\par}\\smallskip\n";
   };
   for (const std::string& headline : document.headlines) paragraph(headline);
+  for (const std::string& detail : document.details) paragraph(detail);
   paragraph(document.unmeasured);
-  for (const std::string& warning : document.warnings) paragraph("Warning: " + warning);
   for (const Gate& gate : document.gates) {
     paragraph(gate_title(gate));
     for (const std::string& reason : reasons_of(gate, style)) paragraph(reason);
   }
   for (const std::string& note : document.notes) paragraph(note);
+  out << "\\fi\n";
   for (const Grid& grid : document.grids) write_grid(out, grid, document);
   out << "\\cubenchend\n";
 }

@@ -59,6 +59,7 @@ void write_table(std::ostream& out, const Grid& grid) {
 void write_markdown(std::ostream& out, const Document& document, const Style& style) {
   for (const std::string& headline : document.headlines)
     out << "**" << markdown_text(trim(headline)) << "**\n\n";
+  for (const std::string& detail : document.details) out << line_text(detail) << "\n\n";
   if (!document.unmeasured.empty()) out << line_text(document.unmeasured) << "\n\n";
   for (const std::string& warning : document.warnings)
     out << "> Warning: " << markdown_text(warning) << "\n\n";

@@ -1,3 +1,4 @@
+#include "analyze/causes.hpp"
 #include "base/format.hpp"
 #include "report/document.hpp"
 #include "report/items.hpp"
@@ -170,7 +171,9 @@ Strings methods_of(const Table& table) {
     methods.push_back(describe_run_times(table));
   }
   if (std::ranges::any_of(table.rows, [](const Row& row) { return row.metric == "ceiling_share"; }))
-    methods.emplace_back("The ceiling is the best such rate that was measured on this GPU.");
+    methods.emplace_back(
+        "A ceiling is the rate of a plain copy or of multiply-adds on this GPU, which a case may pass by a "
+        "few percent.");
   if (!compiles.empty()) {
     methods.push_back(formatted("Compile times are medians of {}{}{}; ± is half their range.{}", compiles,
                                 table.archs.empty() ? "" : " for " + join(table.archs, ", "),
@@ -180,6 +183,9 @@ Strings methods_of(const Table& table) {
                                                 100 * (1 - kCompileRisk))
                                     : ""));
   }
+  if (std::ranges::any_of(table.rows, [](const Row& row) { return outlook_of(row) != Outlook::unknown; }))
+    methods.emplace_back(
+        "Worse and better are how a kernel's code looks; only a run time tells what that costs.");
   if (table.variants.size() > 1) {
     methods.push_back(
         formatted("Changes are against {}; same means an interval within ±{:g}%, and faster or slower any "

@@ -2,9 +2,11 @@
 
 #include <sstream>
 
+#include "analyze/gates.hpp"
 #include "base/format.hpp"
 #include "report/breakdown.hpp"
 #include "report/formats.hpp"
+#include "report/paper.hpp"
 
 namespace cubench {
 namespace {
@@ -14,17 +16,6 @@ constexpr size_t kLongestComment = 60'000;
 constexpr size_t kLongestLabel = 220;  // CUB's kernels have names of thousands
 constexpr size_t kMostSentences = 4;
 
-Strings first_few(Strings lines, const Style& style) {
-  constexpr size_t kFew = 10;
-  if (style.all) return lines;
-  if (lines.size() > kFew + 1) {
-    lines[kFew] = formatted("and {} more; --all shows them", lines.size() - kFew);
-    lines.resize(kFew + 1);
-  }
-  for (std::string& line : lines) line = shortened(line, 1000);
-  return lines;
-}
-
 Document document_of(const Report& report, const Layout& layout, const Style& style) {
   const Table& table = report.table;
   Document document;
@@ -33,6 +24,8 @@ Document document_of(const Report& report, const Layout& layout, const Style& st
   if (!table.errors.empty()) document.grids.insert(document.grids.begin(), error_grid(table, layout));
   constexpr size_t kMostCosts = 30;
   std::ranges::move(breakdown_grids(table.breakdowns, kMostCosts, true), std::back_inserter(document.grids));
+  if (Grid benchmarks = benchmark_grid(table, layout); !benchmarks.blocks.empty())
+    document.grids.insert(document.grids.begin(), std::move(benchmarks));
   const bool many = table.variants.size() > kMostSentences;
   if (many) {
     document.headlines.push_back(formatted("{} against {}{}{}", counted(table.variants.size() - 1, "variant"),
@@ -45,11 +38,18 @@ Document document_of(const Report& report, const Layout& layout, const Style& st
       document.headlines.push_back(summary.text);
   }
   append(document.headlines, first_few(table.kernel_changes, style));
+  if (!many) {
+    document.details = {ranking_sentence(report.summaries)};
+    std::erase(document.details, "");
+    for (const Summary& summary : report.summaries) append(document.details, cause_sentences(summary));
+  }
   document.unmeasured = table.how_to_measure;
   document.notes = first_few(table.notes, style);
   append(document.notes, breakdown_notes(table.breakdowns));
   document.warnings = first_few(table.warnings, style);
   document.gates = table.gates;
+  std::ranges::stable_sort(document.gates, std::greater(),
+                           [](const Gate& gate) { return gravity(gate.outcome); });
   document.methods = methods_of(table);
   return document;
 }
@@ -75,6 +75,17 @@ void write_comment(std::ostream& out, const Report& report, Layout layout, const
 
 }  // namespace
 
+Strings first_few(Strings lines, const Style& style) {
+  constexpr size_t kFew = 10;
+  if (style.all) return lines;
+  if (lines.size() > kFew + 1) {
+    lines[kFew] = formatted("and {} more; --all shows them", lines.size() - kFew);
+    lines.resize(kFew + 1);
+  }
+  for (std::string& line : lines) line = shortened(line, 1000);
+  return lines;
+}
+
 Strings reasons_of(const Gate& gate, const Style& style) {
   return first_few(gate_lines(gate), style);
 }
@@ -91,10 +102,14 @@ void write_report(std::ostream& out, Table table, Selection selection, const Sty
   const bool brief = style.format == Format::table || style.format == Format::md;
   // Rows that were asked for by name or in an order are not folded away.
   const bool asked = !selection.filters.empty() || !selection.metrics.empty() || selection.order;
+  const bool is_for_paper = style.format == Format::latex;
   const Layout layout{.fold = brief && !style.all && !asked,
+                      .folds_context = (brief || is_for_paper) && !style.all && selection.filters.empty(),
                       .one_rate = true,
-                      .advises = style.format != Format::latex,
-                      .most_across = style.format == Format::md ? size_t{4} : size_t{2},
+                      .advises = !is_for_paper,
+                      .most_across = is_for_paper                 ? size_t{0}
+                                     : style.format == Format::md ? size_t{4}
+                                                                  : size_t{2},
                       .longest_label = style.all ? std::string::npos : kLongestLabel};
   if ((brief || style.format == Format::html) && !selection.order) selection.order = Order::change;
 
@@ -110,7 +125,10 @@ void write_report(std::ostream& out, Table table, Selection selection, const Sty
       return style.all ? write_markdown(out, document_of(report, layout, style), style)
                        : write_comment(out, report, layout, style);
     case Format::latex:
-      return write_latex(out, document_of(report, layout, style), style);
+      return write_latex(out,
+                         for_paper(document_of(report, layout, style), report.table,
+                                   style.all || !selection.metrics.empty()),
+                         style);
     case Format::csv:
       return write_csv(out, report.table);
     case Format::json:

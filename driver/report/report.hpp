@@ -4,7 +4,7 @@
 #include <iosfwd>
 
 #include "report/selection.hpp"
-#include "report/summary.hpp"
+#include "report/sentences.hpp"
 
 namespace cubench {
 

@@ -34,8 +34,8 @@ Metrics chosen_metrics(const Strings& globs, const std::vector<Row>& rows) {
   return chosen;
 }
 
-void check_filters(const Strings& globs, const std::vector<Item>& items) {
-  for (const std::string& glob : globs) {
+void check_filters(const Filters& filters, const std::vector<Item>& items) {
+  for (const std::string& glob : filters.wanted) {
     const auto matches = [&](const Item& item) {
       return selects(glob, item.first().benchmark, item.first().item);
     };
@@ -51,6 +51,7 @@ void sort_items(std::vector<Item>& items, Order order, const std::string& baseli
   struct Keyed {
     Rank rank;
     Item item;
+    bool is_of_library;
   };
   std::vector<Keyed> keyed;
   keyed.reserve(items.size());
@@ -60,12 +61,13 @@ void sort_items(std::vector<Item>& items, Order order, const std::string& baseli
       const auto row = std::ranges::find_if(item.rows, [](const Row& r) { return r.value.has_value(); });
       rank.size = row != item.rows.end() ? *row->value : -1;
     }
-    keyed.push_back({rank, item});
+    keyed.push_back({rank, item, order == Order::change && is_library_kernel(item)});
   }
   std::ranges::sort(keyed, [&](const Keyed& a, const Keyed& b) {
     const Row& x = a.item.first();
     const Row& y = b.item.first();
     if (x.section() != y.section()) return x.section() < y.section();
+    if (a.is_of_library != b.is_of_library) return b.is_of_library;
     if (order != Order::name) return a.rank != b.rank ? a.rank > b.rank : &x < &y;
     // By version order, so that size 512 comes before size 4096.
     return x.benchmark != y.benchmark ? x.benchmark < y.benchmark
@@ -81,12 +83,12 @@ size_t narrow(const Selection& selection, Table& table) {
     if (selection.sections.empty() || has(selection.sections, metric->section))
       sections.insert(metric->section);
   }
-  check_filters(selection.filters, items_of(table.rows));
+  const Filters filters(selection.filters);
+  check_filters(filters, items_of(table.rows));
   size_t hidden = 0;
   std::erase_if(table.rows, [&](const Row& row) {
-    const auto matches = [&](const std::string& glob) { return selects(glob, row.benchmark, row.item); };
     const bool kept = sections.contains(row.section()) && (is_absent(row) || metrics.contains(row.metric)) &&
-                      (selection.filters.empty() || std::ranges::any_of(selection.filters, matches));
+                      filters.passes(row.benchmark, row.item);
     hidden += !kept && is_broken(row) ? 1 : 0;
     return !kept;
   });
@@ -97,7 +99,7 @@ size_t narrow(const Selection& selection, Table& table) {
   };
   if (std::ranges::none_of(table.rows, failed_to_build)) table.errors.clear();
   if (hidden > 0)
-    table.warnings.push_back("Outside this selection: " + counted(hidden, "failed or wrong cell"));
+    table.warnings.push_back("Outside this selection: " + counted(hidden, "failed or wrong result"));
   return hidden;
 }
 

@@ -15,11 +15,11 @@ constexpr std::array<std::string_view, 4> names_of(Order /*tag*/) {
 struct Selection {
   std::vector<Section> sections;
   Strings metrics;  // globs
-  Strings filters;  // globs, as in a --fail-on rule
+  Strings filters;  // as in Filters
   std::optional<Order> order;
 };
 
-// Returns the number of failed or wrong cells left out, which also becomes a warning. A --metric or --filter
+// Returns the number of failed or wrong rows left out, which also becomes a warning. A --metric or --filter
 // that matches no row of a table with rows is bad input.
 size_t apply_selection(const Selection& selection, Table& table);
 

@@ -142,6 +142,7 @@ class Terminal {
 void write_terminal(std::ostream& out, const Document& document, const Style& style) {
   Terminal terminal(out, style);
   for (const std::string& headline : document.headlines) terminal.paragraph(headline, kBold);
+  for (const std::string& detail : document.details) terminal.paragraph(detail);
   if (!document.unmeasured.empty()) out << printable(document.unmeasured) << '\n';
   for (const std::string& warning : document.warnings) terminal.paragraph("Warning: " + warning, kYellow);
   for (const Gate& gate : document.gates) terminal.gate(gate);

@@ -43,11 +43,26 @@ Grid runs_grid(const History& history) {
   return grid;
 }
 
-Grid trend_grid(const History& history) {
+std::string step_text(const TrendChange& step, const History& history) {
+  const Row& row = step.row;
+  const StoredRun& run = history.runs[step.run];
+  Row before = row;
+  before.value = step.before;
+  const std::string change =
+      !row.value
+          ? std::string(name_of(row.verdict))
+          : formatted("{} {} → {}{}", row.metric->name, value_text(before), value_text(row),
+                      row.low ? formatted(", {}, {},", change_cell(&row).text, name_of(row.verdict)) : "");
+  return formatted("{} under {}: {} from {} ({}) on{}", shortened(label_of(row), 220), row.variant, change,
+                   run.name, run.created.substr(0, 10), row.reasons.empty() ? "" : "; " + note_text(row));
+}
+
+// `shown` is how many of the trends it holds.
+Grid trend_grid(const History& history, size_t shown) {
   Grid grid{"trend", "Trend",
             "item",  {{"value", "value"}, {"change"}, {"verdict", "", false}, {"made (UTC)", "", false}},
             {},      {}};
-  for (const Trend& trend : history.trends) {
+  for (const Trend& trend : std::span(history.trends).first(shown)) {
     Block& block = grid.blocks.emplace_back(Block{title_of(trend) + " under " + trend[0].row.variant, {}});
     for (const auto& [run, toolchain, row] : trend) {
       block.lines.push_back({history.runs[run].name,
@@ -57,21 +72,27 @@ Grid trend_grid(const History& history) {
                               {short_date(history.runs[run].created)}},
                              note_text(row),
                              &row});
-      block.changed = block.changed || is_broken(row) || row.verdict == Verdict::faster ||
-                      row.verdict == Verdict::slower ||
-                      (row.section() == Section::code && row.ratio.value_or(1) != 1);
     }
+    block.changed = grid.blocks.size() <= history.changed_trends;
   }
+  if (shown < history.trends.size())
+    grid.remarks = {counted(history.trends.size() - shown, "trend") + " folded; --all shows every one."};
   return grid;
 }
 
 Plots plots_of(const History& history) {
   Plots plots;
   for (const StoredRun& run : history.runs) plots.runs.push_back(run.name);
+  // In the latest run's order, which gives a variant the colour that it has in that run's report.
+  for (auto run = history.runs.rbegin(); run != history.runs.rend(); ++run) {
+    for (const std::string& variant : run->variants) append_new(plots.variants, variant);
+  }
   for (const Trend& trend : history.trends) {
-    append_new(plots.variants, trend[0].row.variant);
-    Curve& curve = plots.trends.emplace_back(
-        Curve{title_of(trend), trend[0].row.variant, std::string(trend[0].row.metric->unit()), {}});
+    Curve& curve = plots.trends.emplace_back(Curve{title_of(trend),
+                                                   trend[0].row.variant,
+                                                   std::string(trend[0].row.metric->name),
+                                                   std::string(trend[0].row.metric->unit()),
+                                                   {}});
     for (const auto& [run, toolchain, row] : trend) {
       if (row.value)
         curve.points.emplace_back(
@@ -81,18 +102,30 @@ Plots plots_of(const History& history) {
   return plots;
 }
 
-Document document_of(const History& history) {
+Document document_of(const History& history, const Style& style) {
+  constexpr size_t kFewTrends = 6;
   Document document;
   document.title = "history";
-  document.headlines = {formatted("{}, from {} to {}", counted(history.runs.size(), "stored run"),
-                                  history.runs.front().created.substr(0, 10),
-                                  history.runs.back().created.substr(0, 10))};
+  for (const TrendChange& step : history.changes) document.headlines.push_back(step_text(step, history));
+  document.headlines = first_few(document.headlines, style);
+  const std::string span =
+      formatted("{}, from {} to {}", counted(history.runs.size(), "stored run"),
+                history.runs.front().created.substr(0, 10), history.runs.back().created.substr(0, 10));
+  if (history.changes.empty()) {
+    document.headlines = {span + (history.runs.size() > 1 ? "; no change found" : "")};
+  } else {
+    document.details = {span};
+  }
+  const bool folds = !style.all && (style.format == Format::table || style.format == Format::md) &&
+                     history.trends.size() > kFewTrends;
+  const size_t shown = folds ? std::min(history.changed_trends, kFewTrends) : history.trends.size();
   document.warnings = history.warnings;
-  document.grids = {history.trends.empty() ? runs_grid(history) : trend_grid(history)};
-  document.methods = {history.trends.empty()
-                          ? "`cubench history CASE` follows a case, a kernel or a source across them."
-                          : "Each change is against the line above. The runs were measured apart, so "
-                            "intervals include an allowance for what differs between runs (--noise)."};
+  document.grids = {history.trends.empty() ? runs_grid(history) : trend_grid(history, shown)};
+  document.methods = {
+      history.trends.empty()
+          ? "`cubench history CASE` follows a case, a kernel or a source across them."
+          : "In the table each change is against the line above. The runs were measured apart, so "
+            "intervals include an allowance for what differs between runs (--noise)."};
   return document;
 }
 
@@ -101,13 +134,13 @@ Document document_of(const History& history) {
 void write_history(std::ostream& out, const History& history, const Style& style) {
   switch (style.format) {
     case Format::table:
-      return write_terminal(out, document_of(history), style);
+      return write_terminal(out, document_of(history, style), style);
     case Format::md:
-      return write_markdown(out, document_of(history), style);
+      return write_markdown(out, document_of(history, style), style);
     case Format::latex:
-      return write_latex(out, document_of(history), style);
+      return write_latex(out, document_of(history, style), style);
     case Format::html:
-      return write_html(out, document_of(history), plots_of(history), style);
+      return write_html(out, document_of(history, style), plots_of(history), style);
     case Format::csv:
       return write_csv(out, history);
     case Format::json:

@@ -1,5 +1,6 @@
 #include "report/wording.hpp"
 
+#include "analyze/causes.hpp"
 #include "base/format.hpp"
 #include "report/numbers.hpp"
 #include "report/replay_wording.hpp"
@@ -237,6 +238,28 @@ std::string cause_text(const Cause& cause) {
   return "";
 }
 
+std::string cause_label(const Cause& cause) {
+  using enum Cause::Kind;
+  const bool grew = cause.after > cause.before;
+  if (cause.is_about_stack()) return grew ? "more stack" : "less stack";
+  switch (cause.kind) {
+    case spills:
+      return grew ? "more spills" : "fewer spills";
+    case load_width:
+      return grew ? "wider loads" : "narrower loads";
+    case store_width:
+      return grew ? "wider stores" : "narrower stores";
+    case occupancy:
+      return grew ? "higher occupancy" : "lower occupancy";
+    case loads_in_flight:
+      return grew ? "a loop unrolled further" : "a loop unrolled less";
+    case double_divisions:
+      return grew ? "more f64 divisions" : "fewer f64 divisions";
+    default:
+      return cause_text(cause);
+  }
+}
+
 std::string change_text(const CodeChange& change) {
   Strings causes;
   for (const Cause& cause : change.causes) causes.push_back(cause_text(cause));
@@ -265,7 +288,8 @@ std::string brief_note_text(const Row& row) {
     const bool repeats_verdict = change != nullptr && change->causes.empty() && !change->only_in_callees;
     if (!repeats_verdict) parts.push_back(reason_text(reason, row.section()));
   }
-  return join(parts, "; ");
+  const Outlook outlook = outlook_of(row);
+  return (outlook == Outlook::unknown ? "" : formatted("looks {}: ", name_of(outlook))) + join(parts, "; ");
 }
 
 std::string gate_title(const Gate& gate) {

@@ -6,6 +6,8 @@
 namespace cubench {
 
 std::string cause_text(const Cause& cause);
+// The same without figures, so that kernels can be counted by it.
+std::string cause_label(const Cause& cause);
 // Its causes, or that the evidence shows none.
 std::string change_text(const CodeChange& change);
 std::string reason_text(const Reason& reason, Section section);

@@ -22,3 +22,15 @@ exits 0 cubench history 'op1/*'
 holds stdout "+10.0% ["
 exits 2 cubench history nothing
 holds stderr "matches 'nothing'"
+
+# One case of many is slower from the eighth run on.
+for day in $(seq 12); do
+  "$fixtures/results/make-run" "nightly/$day" "day=$day" cases=30 rounds=3 "slow=$((day >= 8 ? 27 : -1))"
+done
+exits 0 cubench history nightly --format json
+json '[.changes[] | [.item, .run, .verdict]] == [range(2) | ["op27/plain/f32/1048576", "8", "slower"]]'
+exits 0 cubench history nightly 'op*'
+head -n 1 stdout | grep -q 'op27/plain' || fail "the change is not said first"
+holds stdout "58 trends folded"
+exits 0 cubench history nightly --filter '!op27*'
+holds stdout "no change found"

@@ -19,13 +19,15 @@ holds short.txt '[=<script>|a'
 holds short.txt '{\input}'
 holds short.txt 'U+4E2D'
 holds short.txt 'Test GPU'
-holds long.txt 'op149/plain'
+grep -qE '^ *op149/plain/f32/1048576 +300 .*s +300 .*s +.*\[' long.txt || fail "a case is not one line"
+holds short.txt 'element 7 is 3'
 
 printf '%s\n' '\documentclass{article}\usepackage{booktabs,longtable}\begin{document}' \
   '\input{short}\input{long}The end.\end{document}' >paper.tex
 compiles paper
 holds paper.txt 'op149/plain'
 holds paper.txt 'The end.'
+lacks paper.txt 'kernels: 1 different'
 
 exits 1 cubench report short --format junit --fail-on 'stack>0'
 [[ $(xmllint --xpath 'concat(count(//failure), " ", /*/@failures)' stdout) == "2 2" ]] || fail "not two failures"

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "base/error.hpp"
+#include "compare/steps.hpp"
 #include "report/wording.hpp"
 
 namespace cubench {
@@ -219,6 +220,34 @@ TEST(Compare, DecidesOneRepetitionOnlyWithAStatedNoise) {
   EXPECT_EQ(unknown.verdict, Verdict::undecided);
   EXPECT_EQ(unknown.ratio, 2);
   EXPECT_EQ(compared({entry("x", "100")}, {entry("x", "200")}, 0.05).rows.at(1).verdict, Verdict::slower);
+}
+
+// Runs with 1% of noise between them.
+std::vector<LevelChange> changes_in(const Sample& levels, size_t series, std::mt19937& random) {
+  std::vector<Timing> runs;
+  for (const double level : levels)
+    runs.push_back({level * (1 + std::normal_distribution(0.0, 0.01)(random))});
+  return level_changes(runs, UnpairedTest(series * levels.size(), 0.01, {}));
+}
+
+TEST(History, FindsWhereALevelChangedAndNothingInNoise) {
+  constexpr size_t kSeries = 20;
+  constexpr int kHistories = 200;
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
+  int false_alarms = 0;
+  int found = 0;
+  for (int i = 0; i < kHistories; ++i) {
+    bool any = false;
+    for (size_t series = 0; series < kSeries; ++series)
+      any = !changes_in(Sample(12, 1), kSeries, random).empty() || any;
+    false_alarms += any ? 1 : 0;
+    const auto changes = changes_in({1, 1, 1, 1, 1, 1, 1, 1.08, 1.08, 1.08, 1.08, 1.08}, kSeries, random);
+    found +=
+        changes.size() == 1 && changes[0].at == 7 && changes[0].judged.verdict == Verdict::slower ? 1 : 0;
+  }
+  EXPECT_LE(false_alarms, 0.04 * kHistories);
+  EXPECT_GE(found, 0.95 * kHistories);
+  EXPECT_EQ(changes_in({1, 1, 1, 1, 1.3, 1.3, 1.3, 1, 1, 1, 1, 1}, kSeries, random).size(), 2);
 }
 
 TEST(UnpairedTest, DoesNotCompareTwoTimers) {

@@ -5,6 +5,7 @@
 #include "explain/breakdown.hpp"
 #include "explain/header_costs.hpp"
 #include "explain/quicker.hpp"
+#include "inspect/kernel_name.hpp"
 #include "stats/pooled.hpp"
 #include "support.hpp"
 #include "toolchain/porting.hpp"

@@ -103,20 +103,21 @@ TEST(Report, MatchesTheGoldenFiles) {
   }
 }
 
-TEST(Summary, IsTheGeometricMeanOverCasesThatEveryVariantPassed) {
+TEST(Summary, IsTheGeometricMeanOverCasesThatTheVariantAndTheBaselinePassed) {
   Table table = table_of({"a", "b", "c"});
   add_case(table, "up", 4, Verdict::slower);
   add_case(table, "down", 0.5, Verdict::faster);
   add_absent(table, "broken under c", Verdict::failed, "crashed");
   add_case(table, "idle", 9, Verdict::slower);
   for (Row& row : table.rows) row.secondary = row.item == "idle";
-  const Summary b = summarize(table, "").at(1);
-  EXPECT_EQ(b.cases, 2);
-  EXPECT_DOUBLE_EQ(*b.ratio, std::sqrt(2));
-  EXPECT_DOUBLE_EQ(*b.low, std::sqrt(3.997 * 0.497));
-  EXPECT_DOUBLE_EQ(*b.high, std::sqrt(4.003 * 0.503));
-  table.rows[1].low = table.rows[1].high = std::nullopt;
-  EXPECT_THAT(summarize(table, "").at(1).text, HasSubstr("run time about +41% over 2 common cases"));
+  EXPECT_EQ(summarize(table, "").at(1).cases, 3);
+  const Summary c = summarize(table, "").at(2);
+  EXPECT_EQ(c.cases, 2);
+  EXPECT_DOUBLE_EQ(*c.ratio, std::sqrt(2));
+  EXPECT_DOUBLE_EQ(*c.low, std::sqrt(3.997 * 0.497));
+  EXPECT_DOUBLE_EQ(*c.high, std::sqrt(4.003 * 0.503));
+  table.rows[2].low = table.rows[2].high = std::nullopt;
+  EXPECT_THAT(summarize(table, "").at(2).text, HasSubstr("run time about +41% over 2 common cases"));
 }
 
 // As add_case, for a part of the program `benchmark`.
@@ -166,7 +167,7 @@ TEST(Summary, CallsAnswersRightOnlyWhenAllWereChecked) {
   add_absent(table, "bad", Verdict::wrong, "off by one");
   const Selection fine{{}, {}, {"fine"}, {}};
   EXPECT_THAT(headline(table, fine), Not(HasSubstr("right")));
-  EXPECT_THAT(printed(table, {}, fine), HasSubstr("Outside this selection: 1 failed or wrong cell"));
+  EXPECT_THAT(printed(table, {}, fine), HasSubstr("Outside this selection: 1 failed or wrong result"));
   EXPECT_THAT(printed(table, {Format::junit}, fine), HasSubstr("<failure"));
 }
 
@@ -204,6 +205,79 @@ TEST(Folding, PutsAFailedBuildFirstAndShortensLongKernels) {
   EXPECT_LT(text.find("Compile time"), text.find("Machine code"));
   EXPECT_THAT(text, HasSubstr("void k<(Mode)1>(...)"));
   EXPECT_THAT(printed(table, {.all = true, .width = 200}), HasSubstr(kernel));
+}
+
+void add_kernel(Table& table, const std::string& name, const std::vector<Cause>& causes) {
+  add(table, name, 0, "code", std::nullopt);
+  Row& row = add(table, name, 1, "code", std::nullopt);
+  row.verdict = Verdict::different;
+  row.reasons = {CodeChange{.causes = causes}};
+  add(table, name, 0, "registers", 32);
+  add(table, name, 1, "registers", causes.empty() ? 32 : 40);
+}
+
+Table many_kernels() {
+  const Cause more_stack{Cause::Kind::stack, 0, 64};
+  const Cause wider_loads{Cause::Kind::load_width, 32, 128};
+  Table table = table_of({"a", "b"});
+  for (int i = 0; i < 40; ++i) add_kernel(table, formatted("void cub::Scan<{}>(int*)", i), {more_stack});
+  add_kernel(table, "plain(int*)", {});
+  add_kernel(table, "quicker(int*)", {wider_loads});
+  add_kernel(table, "both(int*)", {more_stack, wider_loads});
+  return table;
+}
+
+TEST(Kernels, AreCountedByHowTheyLookAndTheUsersComeFirst) {
+  const std::string text = printed(many_kernels(), {.width = 200});
+  EXPECT_THAT(text, HasSubstr("kernels: 43 different (40 worse, 1 better, 1 mixed)"));
+  EXPECT_THAT(text, HasSubstr("Code looks worse under b: more stack (41 kernels)"));
+  EXPECT_THAT(text, HasSubstr("void cub::Scan<0>(int*), and 39 more instances (39 worse)"));
+  EXPECT_THAT(text, Not(HasSubstr("Scan<1>")));
+  EXPECT_LT(text.find("plain("), text.find("cub::Scan"));
+}
+
+TEST(Selection, LeavesOutWhatFollowsAnExclamationMarkAndSpeaksOfWhatItKeeps) {
+  EXPECT_EQ(headline(many_kernels(), {{}, {"registers"}, {"!cub::*"}, {}}),
+            "b against a: registers: 2 higher, 1 equal");
+  EXPECT_THAT(headline(many_kernels(), {{}, {}, {"*(int*)", "!cub::*", "!both"}, {}}),
+              HasSubstr("2 different (1 better)"));
+}
+
+TEST(Summary, KeepsAVariantsCompileTimeWhereAnotherFails) {
+  Table table = table_of({"a", "b", "c"});
+  add(table, "k.cu", 0, "cpu_time", 2);
+  add(table, "k.cu", 1, "cpu_time", 1).ratio = 0.5;
+  add(table, "k.cu", 2, "cpu_time", std::nullopt).verdict = Verdict::failed;
+  EXPECT_THAT(summarize(table, "").at(1).text, HasSubstr("compile time about -50%"));
+}
+
+TEST(Summary, RanksVariantsOnlyAsFarAsTheirIntervalsTell) {
+  Table table = table_of({"a", "slow", "twin", "quick"});
+  add_case(table, "k", 1, Verdict::same);
+  for (const auto& [variant, ratio] : {std::pair{1, 1.2}, {3, 0.8}})
+    table.rows[variant].ratio = table.rows[variant].low = table.rows[variant].high = ratio;
+  EXPECT_THAT(printed(table), HasSubstr("By run time: 1. quick, 2. a, 2. twin, 4. slow"));
+  add_absent(table, "fails under quick", Verdict::failed, "");
+  EXPECT_THAT(printed(table), HasSubstr("By run time: 1. a, 1. twin, 3. slow\n"));
+}
+
+TEST(Folding, OpensWithALineForEachOfManyBenchmarksAndFoldsContext) {
+  Table table = table_of({"a", "b"});
+  for (int i = 1; i <= 5; ++i) {
+    add_part(table, formatted("app{}", i), Role::kernel, 1, 1 + (0.1 * i), 1);
+    add_part(table, formatted("app{}", i), Role::process, 1, 1.01);
+  }
+  const std::string text = printed(table);
+  EXPECT_THAT(text, testing::ContainsRegex("Benchmarks .*\napp5 +\\+50.0%.*\napp4 "));
+  EXPECT_THAT(text, HasSubstr("5 cases folded (5 for context)"));
+  EXPECT_THAT(printed(table, {.all = true}), HasSubstr("app1: 2 for context"));
+}
+
+TEST(Report, PutsATrippedRuleFirst) {
+  Table table = example();
+  table.gates.insert(table.gates.begin(), {"stack>0", GateOutcome::unchecked});
+  const std::string text = printed(table);
+  EXPECT_LT(text.find("tripped"), text.find("could not be checked"));
 }
 
 TEST(Markdown, FitsAPullRequestComment) {

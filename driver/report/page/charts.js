@@ -18,7 +18,7 @@ function forestPlot(data, grid, blocks) {
     .map((entry) => ({
       ...entry,
       size: most(entry.lines.map(certain)),
-      place: entry.lines.reduce((sum, line) => sum + logOf(line), 0),
+      place: sum(entry.lines.map(logOf)),
     }));
   if (!all.some(({ lines }) => lines.some((line) => line.ratio > 0))) return null;
   const others = data.variants.filter((name) => name !== data.baseline);
@@ -31,13 +31,26 @@ function forestPlot(data, grid, blocks) {
   const lines = shown.flatMap((entry) => entry.lines);
   const pitch = several ? 15 : 19;
   const gap = several ? 6 : 0;
-  const variantWidth = several ? Math.min(most(others.map(textWidth)), 170) + 12 : 0;
-  const left = Math.min(most(shown.map(({ block }) => textWidth(block.label))), 330) + 14 + variantWidth;
-  const area = { left, right: WIDE - 250, top: 24, bottom: 24 + lines.length * pitch + shown.length * gap };
-  const axis = ratioAxis(
-    lines.flatMap((line) => [line.low || line.ratio || 1, line.high || line.ratio || 1]),
-    data.threshold,
-  );
+  const variantWidth = several ? Math.min(most(others.map(textWidth)), WIDE / 6) + 12 : 0;
+  // On a narrow screen a case's name has a line of its own, and the marks' colours alone give the verdicts.
+  const nameWidth = NARROW ? WIDE : Math.min(most(shown.map(({ block }) => textWidth(block.label))), 330);
+  const nameLine = NARROW ? 16 : 0;
+  const left = (NARROW ? 0 : nameWidth) + 14 + variantWidth;
+  const textEnd = NARROW ? WIDE : WIDE - 78;
+  const textRoom = most(lines.map((line) => textWidth(line.texts[change]))) + 16;
+  const area = {
+    left,
+    right: textEnd - textRoom,
+    top: 24,
+    bottom: 24 + lines.length * pitch + shown.length * (gap + nameLine),
+  };
+  const axis = {
+    name: `change against ${fitted(data.baseline, 120)}`,
+    ...ratioAxis(
+      lines.flatMap((line) => [line.low || line.ratio || 1, line.high || line.ratio || 1]),
+      data.threshold,
+    ),
+  };
   const { x, nodes } = plot(area, axis);
   const band = [x(1 - data.threshold), x(1 + data.threshold)];
   nodes.unshift(
@@ -59,19 +72,21 @@ function forestPlot(data, grid, blocks) {
 
   let y = area.top + (pitch + gap) / 2;
   for (const entry of shown) {
-    nodes.push(label(0, y, entry.block.label, { width: 330 }));
+    nodes.push(label(0, y, entry.block.label, { width: nameWidth + 1 }));
     if (several) nodes.push(segment(0, y - (pitch + gap) / 2, WIDE, y - (pitch + gap) / 2));
+    y += nameLine;
     for (const line of entry.lines) {
       const tone = VERDICT_COLOURS[line.verdict] ?? "quiet";
       const index = several ? data.variants.indexOf(line.head) : 0;
       const paint = several ? seriesColour(index) : colour(tone);
       nodes.push(
-        several && label(left - 8, y, line.head, { anchor: "end", fill: `series${index % 8}`, width: 170 }),
+        several &&
+          label(left - 8, y, line.head, { anchor: "end", fill: `series${index % 8}`, width: variantWidth }),
         isBroken(line)
-          ? label(WIDE - 78, y, `${line.head}: ${line.note}`, {
+          ? label(textEnd, y, `${line.head}: ${line.note}`, {
               anchor: "end",
               fill: tone,
-              width: WIDE - 90 - left,
+              width: textEnd - 12 - left,
             })
           : [
               filled(segment(x(1), y, x(line.ratio), y, paint, 7), { opacity: 0.14 }, []),
@@ -81,9 +96,9 @@ function forestPlot(data, grid, blocks) {
                 hollow: !isDecided(line),
                 tip: `${line.head}: ${line.texts[change]} ${line.note}`,
               }),
-              label(WIDE - 78, y, line.texts[change], { anchor: "end" }),
+              label(textEnd, y, line.texts[change], { anchor: "end", fill: NARROW ? tone : "text" }),
             ],
-        label(WIDE - 68, y, line.verdict, { fill: tone }),
+        !NARROW && label(WIDE - 68, y, line.verdict, { fill: tone }),
       );
       y += pitch;
     }
@@ -99,26 +114,55 @@ function forestPlot(data, grid, blocks) {
     `${what}${several ? "" : ` of ${others[0]}`} against ${data.baseline}`,
     detail,
     WIDE,
-    area.bottom + 24,
+    area.bottom + UNDER_PLOT,
     nodes,
   );
 }
 
-function tradeOffPlot(data) {
-  const points = data.summaries
-    .map((summary, index) => ({
-      ...summary,
-      index,
-      ratio: summary.variant === data.baseline ? 1 : summary.ratio,
-    }))
-    .filter((point) => point.compile_time && point.ratio && point.cases > 0);
+// Each variant's totals over the blocks that pass the filter. Where that is no source, the sources are those of
+// the cases' benchmarks.
+function filteredTotals(data, cases, chosenSources, allSources) {
+  const benchmarks = new Set(cases.map((block) => block.benchmark));
+  const sources =
+    chosenSources.length > 0 ? chosenSources : allSources.filter((block) => benchmarks.has(block.benchmark));
+  const inAll = (blocks) =>
+    blocks.filter(
+      (block) =>
+        !block.secondary && block.lines.filter((line) => line.numbers[0] > 0).length === data.variants.length,
+    );
+  return data.variants.map((variant, index) => {
+    const times = inAll(cases).map((block) => block.lines[index]);
+    const mean = (field) =>
+      times.every((line) => line[field] > 0)
+        ? Math.exp(sum(times.map((line) => Math.log(line[field]))) / times.length)
+        : null;
+    return {
+      variant,
+      cases: times.length,
+      compiles: inAll(sources).length,
+      ratio: mean("ratio"),
+      low: mean("low"),
+      high: mean("high"),
+      compile_time: sum(inAll(sources).map((block) => block.lines[index].numbers[0])),
+    };
+  });
+}
+
+// `totals` has an entry for each variant. One that lacks cases or sources cannot be set against the others.
+function tradeOffPlot(data, totals) {
+  const baseline = totals.find((total) => total.variant === data.baseline);
+  const cases = most(totals.filter((total) => total !== baseline).map((total) => total.cases));
+  const points = totals
+    .map((total, index) => ({ ...total, index, ratio: total === baseline ? 1 : total.ratio }))
+    .filter((point) => point.compile_time && point.ratio && point.cases > 0)
+    .filter((point) => point.cases >= cases && point.compiles === baseline.compiles);
   if (points.length < 2) return null;
   const key = legend(
     points.map((point) => [point.variant, point.index]),
     HALF,
   );
   const area = {
-    left: 62,
+    left: 66,
     right: HALF - 24,
     top: key.height + 6,
     bottom: key.height + Math.min(230, 40 + 44 * points.length),
@@ -128,10 +172,18 @@ function tradeOffPlot(data) {
     .map((ratio) => ratio - 1);
   const { x, y, nodes } = plot(
     area,
-    linearAxis(0, 1.05 * most(points.map((point) => point.compile_time)), (value) => tickText(value, "s")),
-    linearAxis(least(changes) - data.threshold, most(changes) + data.threshold, (value) =>
-      value ? ratioText(1 + value) : "0",
-    ),
+    {
+      name: "CPU time to compile",
+      ...linearAxis(0, 1.05 * most(points.map((point) => point.compile_time)), (value) =>
+        tickText(value, "s"),
+      ),
+    },
+    {
+      name: "run time",
+      ...linearAxis(least(changes) - data.threshold, most(changes) + data.threshold, (value) =>
+        value ? ratioText(1 + value) : "0",
+      ),
+    },
   );
   for (const point of points) {
     const across = x(point.compile_time);
@@ -140,24 +192,13 @@ function tradeOffPlot(data) {
       mark(across, y(point.ratio - 1), point.index, { tip: point.text || point.variant }),
     );
   }
-  nodes.push(
-    key.nodes,
-    label((area.left + area.right) / 2, area.bottom + 30, "CPU time to compile everything", {
-      anchor: "middle",
-      fill: "quiet",
-    }),
-    svg(
-      "g",
-      { transform: `translate(7 ${(area.top + area.bottom) / 2}) rotate(-90)` },
-      label(0, 0, "run time", { anchor: "middle", fill: "quiet" }),
-    ),
-  );
+  nodes.push(key.nodes);
   return figure(
     "trade-off",
     "Run time against compile time",
-    "lower left is better",
+    `over ${counted(cases, "case")} and ${counted(baseline.compiles, "build step")}; lower left is better`,
     HALF,
-    area.bottom + 40,
+    area.bottom + UNDER_PLOT,
     nodes,
   );
 }
@@ -180,7 +221,7 @@ const phasesOf = (grid) =>
   grid.columns.flatMap(({ title, metric }, column) =>
     metric ? [{ title, column, series: PHASE_SERIES[metric] }] : [],
   );
-const phaseTotal = (grid, line) => phasesOf(grid).reduce((sum, { column }) => sum + line.numbers[column], 0);
+const phaseTotal = (grid, line) => sum(phasesOf(grid).map(({ column }) => line.numbers[column]));
 
 function phaseBars(grid, blocks, width, title, detail, name = "phases") {
   const key = legend(
@@ -190,41 +231,51 @@ function phaseBars(grid, blocks, width, title, detail, name = "phases") {
   );
   const lines = blocks.flatMap((block) => block.lines);
   const headWidth = Math.min(most(lines.map((line) => textWidth(line.head))), width / 3);
-  const left = Math.min(most(blocks.map((block) => textWidth(block.label))), 300) + headWidth + 22;
-  const pitch = Math.max(17, Math.min(width === HALF ? 66 : 24, 230 / lines.length));
+  const nameWidth = NARROW ? width : Math.min(most(blocks.map((block) => textWidth(block.label))), 300);
+  const nameLine = NARROW && blocks[0].label ? 16 : 0;
+  const left = (NARROW ? 0 : nameWidth) + headWidth + 22;
+  const pitch = Math.max(17, Math.min(nameWidth === 0 ? 66 : 24, 230 / lines.length));
   const area = {
     left,
     right: width - 50,
     top: key.height,
-    bottom: key.height + lines.length * pitch + blocks.length * 6,
+    bottom: key.height + lines.length * pitch + blocks.length * (6 + nameLine),
   };
-  const { x, nodes } = plot(
-    area,
-    linearAxis(0, most(lines.map((line) => phaseTotal(grid, line))), (value) => tickText(value, "s")),
-  );
+  const { x, nodes } = plot(area, {
+    name: "CPU time",
+    ...linearAxis(0, most(lines.map((line) => phaseTotal(grid, line))), (value) => tickText(value, "s")),
+  });
   let y = area.top + 3 + pitch / 2;
   for (const block of blocks) {
-    nodes.push(label(0, y, block.label, { width: 300 }));
+    nodes.push(label(0, y, block.label, { width: nameWidth + 1 }));
+    y += nameLine;
     for (const line of block.lines) {
-      let sum = 0;
+      let total = 0;
       for (const { title: phase, column, series } of phasesOf(grid)) {
         const seconds = line.numbers[column];
         const tip = `${phase}: ${tickText(Number(seconds?.toPrecision(2) ?? 0), "s")}`;
         if (seconds > 0)
           nodes.push(
-            box(x(sum), y - pitch * 0.38, x(sum + seconds) - x(sum), pitch * 0.76, seriesColour(series), tip),
+            box(
+              x(total),
+              y - pitch * 0.38,
+              x(total + seconds) - x(total),
+              pitch * 0.76,
+              seriesColour(series),
+              tip,
+            ),
           );
-        sum += seconds;
+        total += seconds;
       }
       nodes.push(
         label(left - 8, y, line.head, { anchor: "end", width: headWidth + 1 }),
-        label(x(sum) + 5, y, tickText(Number(sum.toPrecision(2)), "s"), { fill: "quiet" }),
+        label(x(total) + 5, y, tickText(Number(total.toPrecision(2)), "s"), { fill: "quiet" }),
       );
       y += pitch;
     }
     y += 6;
   }
-  return figure(name, title, detail, width, area.bottom + 24, [nodes, key.nodes]);
+  return figure(name, title, detail, width, area.bottom + UNDER_PLOT, [nodes, key.nodes]);
 }
 
 function phaseTotals(data, grid, blocks) {
@@ -232,9 +283,7 @@ function phaseTotals(data, grid, blocks) {
   if (common.length === 0) return null;
   const lines = data.variants.map((head, variant) => ({
     head,
-    numbers: grid.columns.map((_, phase) =>
-      common.reduce((sum, block) => sum + block.lines[variant].numbers[phase], 0),
-    ),
+    numbers: grid.columns.map((_, phase) => sum(common.map((block) => block.lines[variant].numbers[phase]))),
   }));
   return phaseBars(
     grid,

@@ -30,7 +30,7 @@ function curves(kind, title, detail, width, series, across, up) {
     series.map(({ name, index }) => [name, index]),
     width,
   );
-  const left = most(up.ticks.map(([, text]) => textWidth(text))) + 12;
+  const left = most(up.ticks.map(([, text]) => textWidth(text))) + 12 + BESIDE_TICKS;
   const area = {
     left,
     right: width - 22,
@@ -46,7 +46,7 @@ function curves(kind, title, detail, width, series, across, up) {
         points.map((point) => mark(x(point[0]), y(point[1]), index, { tip: point[2], hollow: index > 0 })),
     );
   }
-  return figure(kind, title, detail, width, area.bottom + 24, [nodes, key.nodes]);
+  return figure(kind, title, detail, width, area.bottom + UNDER_PLOT, [nodes, key.nodes]);
 }
 
 const variantOf = (data, grid, line) => (grid.nested ? line.head : data.variants[0]);
@@ -83,7 +83,15 @@ function sizeSweeps(data, grid, blocks) {
     const up =
       rate.unit === "s" ? logAxis(least(values), most(values), 10, text) : linearAxis(0, most(values), text);
     const across = logAxis(entries[0].size, entries.at(-1).size, 2, (value) => tickText(value, "size"));
-    return curves("sweep", stem, `${rate.name} by size`, THIRD, series, across, up);
+    return curves(
+      "sweep",
+      stem,
+      `${rate.name} by size`,
+      THIRD,
+      series,
+      { name: "size", ...across },
+      { name: rate.name, ...up },
+    );
   });
 }
 
@@ -93,7 +101,10 @@ function heatMap(title, detail, cells, rate, top) {
   const side = Math.min((width - 62) / gpus, 70);
   const height = Math.min(side, 30);
   const [factor, unit] = UNITS[rate.unit].findLast(([size]) => top >= size) ?? UNITS[rate.unit][0];
-  const nodes = [label(0, 12, unit, { fill: "quiet" })];
+  const nodes = [
+    label(0, 12, unit, { fill: "quiet" }),
+    label(0, 36 + gpus * height, "rows: from GPU; columns: to GPU", { fill: "quiet" }),
+  ];
   for (let gpu = 0; gpu < gpus; ++gpu) {
     nodes.push(
       label(58 + (gpu + 0.5) * side, 12, side > 36 ? `to ${gpu}` : `${gpu}`, {
@@ -115,7 +126,7 @@ function heatMap(title, detail, cells, rate, top) {
       side > 30 && label(x + side / 2, y + height / 2, text, { anchor: "middle", width: side - 2 }),
     );
   }
-  return figure("matrix", title, detail, width, 28 + gpus * height, nodes);
+  return figure("matrix", title, detail, width, 46 + gpus * height, nodes);
 }
 
 function peerMatrices(data, grid, blocks) {
@@ -169,9 +180,13 @@ function trendPlots(data, grid, blocks) {
       tickText(value, own[0].unit in UNITS ? own[0].unit : ""),
     );
     const across = {
+      name: "run",
       at: (run) => (run + 0.5) / data.runs.length,
       ticks: data.runs.map((name, run) => [run, fitted(name, 130)]),
     };
-    return curves("trend", title, "", groups.length > 1 ? HALF : WIDE, series, across, up);
+    return curves("trend", title, "", groups.length > 1 ? HALF : WIDE, series, across, {
+      name: own[0].metric,
+      ...up,
+    });
   });
 }

@@ -13,13 +13,22 @@ const html = (tag, attributes = {}, ...children) => filled(document.createElemen
 const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const WIDE = 1100;
-const HALF = 530;
-const THIRD = 340;
+// A chart is drawn at the width that it is shown at, so that its text keeps its size.
+let WIDE, HALF, THIRD, NARROW;
+function fitCharts(pageWidth) {
+  const FRAME = 26;
+  const GAP = 14;
+  const shareOf = (parts) => Math.floor((pageWidth - GAP * (parts - 1)) / parts) - FRAME;
+  NARROW = pageWidth < 900;
+  [WIDE, HALF, THIRD] = (NARROW ? [1, 1, 1] : [1, 2, 3]).map(shareOf);
+}
+
 const colour = (name) => `var(--${name})`;
 const seriesColour = (index) => colour(`series${index % 8}`);
 const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
 const most = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
+const sum = (values) => values.reduce((a, b) => a + b, 0);
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function grouped(values, keyOf) {
   const groups = new Map();
@@ -69,7 +78,7 @@ const SHAPES = [
 ];
 
 function mark(x, y, index, { paint = seriesColour(index), hollow = false, tip } = {}) {
-  const style = `stroke:${paint};stroke-width:1.5;fill:${hollow ? "transparent" : paint}`;
+  const style = `stroke:${paint};stroke-width:1.5;fill:${hollow ? "none" : paint}`;
   return svg(
     "path",
     { d: SHAPES[index % SHAPES.length], transform: `translate(${x} ${y})`, style },
@@ -134,7 +143,7 @@ const ratioText = (ratio) =>
     ? `${Number(ratio.toPrecision(3))}×`
     : `${ratio > 1 ? "+" : ""}${Number((100 * (ratio - 1)).toPrecision(3))}%`;
 
-// An axis is { at(value): from 0 to 1, ticks: [value, text][] }, with the ticks that matter most first.
+// An axis is { name, at(value): from 0 to 1, ticks: [value, text][] }, with the ticks that matter most first.
 function linearAxis(low, high, text) {
   if (!(high > low)) [low, high] = low > 0 ? [low * 0.9, low * 1.1] : [0, 1];
   const power = 10 ** Math.floor(Math.log10((high - low) / 5));
@@ -175,7 +184,11 @@ function ratioAxis(ratios, threshold) {
   };
 }
 
-// Draws the grid and the ticks that have room, and returns them with the functions that place a value.
+// Room for the ticks and the name under a plot, and for the name beside its ticks.
+const UNDER_PLOT = 42;
+const BESIDE_TICKS = 18;
+
+// Draws the grid, the axes' names and the ticks that have room, and returns them with the functions that place a value.
 function plot({ left, right, top, bottom }, across, up) {
   const x = (value) => left + across.at(value) * (right - left);
   const y = (value) => bottom - up.at(value) * (bottom - top);
@@ -199,14 +212,45 @@ function plot({ left, right, top, bottom }, across, up) {
       label(left - 7, y(value), text, { anchor: "end", fill: "quiet" }),
     );
   }
+  const name = { anchor: "middle", fill: "quiet" };
+  nodes.push(
+    label((left + right) / 2, bottom + 30, across.name, name),
+    up &&
+      svg("g", { transform: `translate(7 ${(top + bottom) / 2}) rotate(-90)` }, label(0, 0, up.name, name)),
+  );
   return { x, y, nodes };
 }
 
-// A file for any viewer: light colours, written out as attributes.
-function standalone(chart) {
-  const copy = chart.cloneNode(true);
-  const [, , width, height] = copy.getAttribute("viewBox").split(" ");
-  copy.prepend(box(0, 0, width, height, colour("page")));
+// Breaks between words.
+function linesOf(text, width) {
+  const lines = [];
+  for (const word of text.split(" ")) {
+    if (lines.length > 0 && textWidth(`${lines.at(-1)} ${word}`) <= width)
+      lines.push(`${lines.pop()} ${word}`);
+    else lines.push(word);
+  }
+  return lines;
+}
+
+// A file for any viewer: with its caption, and in light colours, written out as attributes.
+function standalone(chart, title, detail) {
+  const MARGIN = 10;
+  const LINE = 17;
+  const [, , chartWidth, chartHeight] = chart.getAttribute("viewBox").split(" ").map(Number);
+  const caption = [
+    ...linesOf(title, chartWidth * 0.9).map((line) => [line, "text"]),
+    ...linesOf(detail, chartWidth * 0.9).map((line) => [line, "quiet"]),
+  ].filter(([line]) => line);
+  const top = MARGIN + caption.length * LINE + 4;
+  const [width, height] = [chartWidth + 2 * MARGIN, top + chartHeight + MARGIN];
+  const copy = svg(
+    "svg",
+    { viewBox: `0 0 ${width} ${height}` },
+    svg("title", {}, title),
+    box(0, 0, width, height, colour("page")),
+    caption.map(([line, fill], i) => label(MARGIN, MARGIN + 6 + i * LINE, line, { fill, width: chartWidth })),
+    svg("g", { transform: `translate(${MARGIN} ${top})` }, [...chart.cloneNode(true).childNodes]),
+  );
   const holder = document.body.appendChild(html("div", { class: "saving" }, copy));
   for (const node of copy.querySelectorAll("[style]")) {
     const computed = getComputedStyle(node);
@@ -223,12 +267,13 @@ function standalone(chart) {
 function figure(kind, title, detail, width, height, nodes) {
   const chart = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title }, nodes);
   const save = () => {
-    const href = URL.createObjectURL(new Blob([standalone(chart)], { type: "image/svg+xml" }));
-    html("a", { href, download: `${title.replace(/\W+/g, "-").slice(0, 80)}.svg` }).click();
+    const href = URL.createObjectURL(new Blob([standalone(chart, title, detail)], { type: "image/svg+xml" }));
+    const words = (text) => text.replace(/[^\p{L}\p{N}.]+/gu, "-").slice(0, 100);
+    html("a", { href, download: `${[title, detail].filter(Boolean).map(words).join("-")}.svg` }).click();
   };
   return html(
     "figure",
-    { class: `${kind} ${{ [HALF]: "half", [THIRD]: "third" }[width] ?? ""}` },
+    { class: `${kind} ${NARROW ? "" : ({ [HALF]: "half", [THIRD]: "third" }[width] ?? "")}` },
     html(
       "figcaption",
       {},

@@ -12,5 +12,5 @@ endfunction()
 
 embed(kPageTemplate page.html)
 embed(kPageStyle page.css)
-embed(kPageScript drawing.js charts.js curves.js tables.js page.js)
+embed(kPageScript drawing.js charts.js curves.js diffs.js tables.js page.js)
 file(CONFIGURE OUTPUT page_files.hpp CONTENT "#pragma once\n#include <string_view>\n@page_constants@" @ONLY)

@@ -4,15 +4,6 @@ const PAGE_LINES = 300;
 const PRINTED_LINES = 5000;
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
-function diffView(text) {
-  const kinds = { "+": "added", "-": "removed", "@": "place" };
-  return html(
-    "pre",
-    {},
-    text.split("\n").map((line) => html("span", { class: kinds[line[0]] }, line + "\n")),
-  );
-}
-
 class TableView {
   constructor(data, grid) {
     Object.assign(this, {
@@ -24,14 +15,21 @@ class TableView {
       descending: false,
       open: new Set(),
     });
-    this.hasNotes = grid.blocks.some((block) => block.lines.some((line) => line.note || line.diff !== null));
+    this.hasCode = grid.blocks.some((block) => block.lines.some((line) => this.codeOf(block, line)));
     this.columns = [
       { title: grid.subject, name: true },
       ...(grid.nested ? [{ title: grid.id === "trend" ? "run" : "variant", fixed: true }] : []),
       ...grid.columns.map((column, index) => ({ ...column, index })),
-      ...(this.hasNotes ? [{ title: "note", fixed: true }] : []),
+      ...(this.hasCode ? [{ title: "code", fixed: true }] : []),
     ];
     this.node = html("div", { class: "table", id: `${grid.id}-table` });
+  }
+
+  // The word on the button that opens the line's code, and what it shows; null if it has none.
+  codeOf(block, line) {
+    if (line.diff !== null) return { word: "diff", view: () => diffView(this.data, line) };
+    const kernels = kernelsOf(this.data, block, line);
+    return kernels.length > 0 ? { word: "kernels", view: () => kernelsView(this.data, kernels) } : null;
   }
 
   show(blocks) {
@@ -86,10 +84,13 @@ class TableView {
       event.preventDefault();
       this.sortBy(column);
     };
+    const onkeydown = (event) => event.key === " " && sort(event);
     return html(
       "th",
       { class: column.numeric ? "numeric" : undefined, "aria-sort": order },
-      column.fixed ? column.title : html("a", { href: "#", role: "button", onclick: sort }, column.title),
+      column.fixed
+        ? column.title
+        : html("a", { href: "#", role: "button", onclick: sort, onkeydown }, column.title),
     );
   }
 
@@ -97,55 +98,63 @@ class TableView {
     const judged = !column.metric && (column.numeric ? isDecided(line) : line.texts[index] === line.verdict);
     return html(
       "td",
-      { class: `${column.numeric ? "numeric" : ""} ${judged ? line.verdict : ""}` },
+      {
+        class: `${column.numeric ? "numeric" : ""} ${judged ? line.verdict : ""}`,
+        "data-title": ["change", "verdict"].includes(column.title) ? undefined : column.title,
+      },
       line.texts[index],
     );
   }
 
-  body(block) {
-    const toggle = (line) => {
-      if (!this.open.delete(line)) this.open.add(line);
-      node.replaceWith(this.body(block));
+  // A line's row, with its note and its code in rows of their own, which take the width that the names leave.
+  rowsOf(block, line) {
+    const under = (kind, ...children) =>
+      html("tr", { class: kind }, html("td", { colspan: this.columns.length - 1 }, children));
+    const code = this.codeOf(block, line);
+    const panel = code && under("code");
+    const button = code && html("button", { class: `action ${code.word}` }, code.word);
+    const update = () => {
+      button.setAttribute("aria-expanded", this.open.has(line));
+      panel.firstChild.replaceChildren();
+      if (this.open.has(line)) filled(panel.firstChild, {}, code.view());
+      showCauses(panel);
     };
-    const name = nameOf(block);
-    const nameCell = html(
-      "td",
-      { class: name.length > 50 ? "name long" : "name", rowspan: block.lines.length, title: name },
-      name.length > 200 ? `${name.slice(0, 200)}…` : name,
+    button?.addEventListener("click", () => {
+      if (!this.open.delete(line)) this.open.add(line);
+      update();
+      panel.scrollIntoView({ block: "nearest" });
+    });
+    if (code) update();
+    const figures = html(
+      "tr",
+      {},
+      this.grid.nested && html("td", { class: "head" }, line.head),
+      this.grid.columns.map((column, index) => this.cell(line, column, index)),
+      this.hasCode && html("td", {}, button),
     );
-    const rows = block.lines.map((line, position) =>
+    return [figures, line.note && under("note", line.note), panel].filter(Boolean);
+  }
+
+  body(block) {
+    const rows = block.lines.flatMap((line) => this.rowsOf(block, line));
+    const name = nameOf(block);
+    rows[0].prepend(
       html(
-        "tr",
-        {},
-        position === 0 && nameCell,
-        this.grid.nested && html("td", {}, line.head),
-        this.grid.columns.map((column, index) => this.cell(line, column, index)),
-        this.hasNotes &&
-          html(
-            "td",
-            { class: "note" },
-            line.diff !== null &&
-              html(
-                "button",
-                { class: "action diff", onclick: () => toggle(line) },
-                this.open.has(line) ? "hide diff" : "diff",
-              ),
-            " ",
-            line.note,
-          ),
+        "td",
+        { class: name.length > 36 ? "name long" : "name", rowspan: rows.length, title: name },
+        name.length > 200 ? `${name.slice(0, 200)}…` : name,
       ),
     );
-    const diffs = block.lines
-      .filter((line) => this.open.has(line))
-      .map((line) =>
-        html(
-          "tr",
-          {},
-          html("td", { class: "diff", colspan: this.columns.length }, diffView(this.data.diffs[line.diff])),
-        ),
-      );
-    const node = html("tbody", {}, rows, diffs);
-    return node;
+    return html("tbody", { class: block.secondary ? "context" : undefined, tabindex: -1 }, rows);
+  }
+
+  // A table that is wider than the page gives each name a line, with its figures flowing under it.
+  fit() {
+    this.node.classList.remove("stacked");
+    this.node.classList.toggle(
+      "stacked",
+      this.node.querySelector("table").offsetWidth > this.node.clientWidth + 1,
+    );
   }
 
   draw(lines = this.lines) {
@@ -154,6 +163,7 @@ class TableView {
     const more = () => {
       this.lines *= 3;
       this.draw();
+      this.node.querySelectorAll("tbody")[page.length].focus();
     };
     const count =
       page.length < this.grid.blocks.length &&
@@ -180,9 +190,11 @@ class TableView {
     );
     this.node.replaceChildren();
     filled(this.node, {}, [
-      html("div", { class: "scroll" }, table),
+      table,
       count,
       this.grid.remarks.map((remark) => html("p", { class: "remark" }, remark)),
     ]);
+    this.fit();
+    showCauses(this.node);
   }
 }
