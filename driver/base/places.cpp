@@ -1,8 +1,10 @@
 #include "base/places.hpp"
 
 #include <unistd.h>
+#include <mutex>
 
 #include "base/error.hpp"
+#include "base/progress.hpp"
 
 namespace cubench {
 namespace {
@@ -11,6 +13,17 @@ Path xdg_folder(const char* name, const char* in_home) {
   if (variable(name).starts_with('/')) return Path(variable(name)) / "cubench";
   if (variable("HOME").empty()) cannot_finish("neither HOME nor {} is set; set one of them", name);
   return Path(variable("HOME")) / in_home / "cubench";
+}
+
+// A run under sudo can leave some of its parts to root.
+bool can_write_cache(const Path& cache) {
+  boost::system::error_code error;  // the next line finds it
+  fs::create_directories(cache, error);
+  const auto is_writable = [](const Path& folder) { return access(folder.c_str(), W_OK | X_OK) == 0; };
+  return is_folder(cache) && is_writable(cache) &&
+         std::ranges::all_of(list_folder(cache), [&](const Path& part) {
+           return !is_folder(part) || part.filename() == "toolchains" || is_writable(part);
+         });
 }
 
 }  // namespace
@@ -71,9 +84,23 @@ Path data_folder() {
       own_executable().string());
 }
 
-Path cache_folder() {
+Path named_cache_folder() {
   const std::string chosen = variable("CUBENCH_CACHE");
   return chosen.empty() ? xdg_folder("XDG_CACHE_HOME", ".cache") : fs::absolute(chosen);
+}
+
+Path cache_folder() {
+  static std::mutex mutex;
+  static std::map<Path, std::optional<TempFolder>> stand_ins;
+  const Path named = named_cache_folder();
+  const std::lock_guard lock(mutex);
+  const auto [entry, is_new] = stand_ins.try_emplace(named);
+  if (is_new && !can_write_cache(named)) {
+    say(formatted("The cache {} cannot be written to, so nothing is kept; CUBENCH_CACHE names another.",
+                  with_tilde(named)));
+    entry->second.emplace();
+  }
+  return entry->second ? entry->second->path() : named;
 }
 
 Path config_folder() {

@@ -25,7 +25,9 @@ std::optional<Path> find_program(const std::string& name, const std::string& sea
 Path own_executable();
 // Holds benchmarks/, redirect/ and toolchains/: share/cubench beside the executable or beside its folder.
 Path data_folder();
-// CUBENCH_CACHE, or cubench in the XDG cache folder.
+// CUBENCH_CACHE, or cubench in the XDG cache folder. Installed compilers are always here.
+Path named_cache_folder();
+// That one; or, if it cannot be written to, a temporary one that lasts as long as this process.
 Path cache_folder();
 // cubench in the XDG configuration folder.
 Path config_folder();

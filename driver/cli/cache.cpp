@@ -9,8 +9,9 @@ namespace cubench {
 namespace {
 
 Exit show_cache() {
-  std::puts(printable(formatted("{}, limited to {:g} GB", with_tilde(cache_folder()), cache_limit() / 1e9))
-                .c_str());
+  std::puts(
+      printable(formatted("{}, limited to {:g} GB", with_tilde(named_cache_folder()), cache_limit() / 1e9))
+          .c_str());
   for (const CachePart& part : cache_parts()) {
     std::puts(formatted("{:>10}  {:<10}  {}{}", quantity(part.bytes, "B"), part.name, part.holds,
                         part.is_evicted ? "" : ", outside the limit")

@@ -98,7 +98,10 @@ std::vector<Variant> check_toolchains(Checkup& checkup) {
   checkup.check(
       "disassembler", with_tilde(nvdisasm.value_or("")),
       nvdisasm ? "" : "no nvdisasm, so diffs show PTX only; any toolkit that cubench installs has one", true);
-  checkup.check("cache", with_tilde(cache_folder()), "");
+  checkup.check(
+      "cache", with_tilde(named_cache_folder()),
+      cache_folder() == named_cache_folder() ? "" : "it cannot be written to; CUBENCH_CACHE names another",
+      true);
   return variants;
 }
 

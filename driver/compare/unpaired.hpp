@@ -1,4 +1,5 @@
-// Ratios of times that were not measured side by side. docs/compare.md derives the interval.
+// Ratios of times that were not measured side by side. The log ratio's margin is the root of the sum of two
+// squares: Welch's t interval of the repetitions, and an allowance for what differs between runs.
 #pragma once
 
 #include "model/table.hpp"

@@ -89,14 +89,16 @@ class Repeater {
     std::vector<size_t> unconfirmed;   // they have a lone verdict from too few rounds
   };
 
-  // Whether more rounds would be paired with the baseline's. A link is too short to be worth them.
+  // Whether more rounds would be paired with the baseline's.
   [[nodiscard]] bool is_paired(size_t item) const {
-    return can_repeat(items_[item][baseline_]) && !is_link(items_[item]) &&
-           std::ranges::count_if(items_[item], can_repeat) > 1;
+    return can_repeat(items_[item][baseline_]) && std::ranges::count_if(items_[item], can_repeat) > 1;
   }
 
+  // A link is too short to be worth rounds that seek a verdict.
+  [[nodiscard]] bool is_worth_rounds(size_t item) const { return is_paired(item) && !is_link(items_[item]); }
+
   [[nodiscard]] bool can_gain(size_t item) const {
-    return is_paired(item) && !stuck_.contains(item) && rounds_of(items_[item]) < kMostRounds;
+    return is_worth_rounds(item) && !stuck_.contains(item) && rounds_of(items_[item]) < kMostRounds;
   }
 
   // In CPU seconds: two more rounds of a few files, and a quarter of one of many. A small build gets more.
@@ -106,7 +108,7 @@ class Repeater {
     double first = 0;
     double files = 0;
     for (size_t item = 0; item < items_.size(); ++item) {
-      if (!is_paired(item)) continue;
+      if (!is_worth_rounds(item)) continue;
       first += cost_of(items_[item]);
       ++files;
     }

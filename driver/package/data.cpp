@@ -22,7 +22,7 @@ bool stays_behind(const Path& path) {
   const std::string name = path.filename().string();
   return name == ".git" || name == ".hg" || name == "CMakeCache.txt" || name == "CMakeFiles" ||
          (is_folder(path) && (is_file(path / "CMakeCache.txt") || is_folder(path / "meson-private") ||
-                              real_path(path) == real_path(cache_folder()) ||
+                              real_path(path) == real_path(named_cache_folder()) ||
                               (holds_run(path) && (is_folder(path / "logs") || is_built(path)))));
 }
 

@@ -61,7 +61,7 @@ void mark_used(const Path& entry) {
 
 std::vector<CachePart> cache_parts() {
   std::vector<CachePart> parts = known_parts();
-  for (CachePart& part : parts) part.bytes = bytes_in(cache_folder() / part.name);
+  for (CachePart& part : parts) part.bytes = bytes_in(named_cache_folder() / part.name);
   return parts;
 }
 

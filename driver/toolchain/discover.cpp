@@ -100,7 +100,7 @@ void newest_first(std::vector<Value>& values) {
 }  // namespace
 
 Path installed_folder() {
-  return cache_folder() / "toolchains";
+  return named_cache_folder() / "toolchains";
 }
 
 std::optional<Path> real_compiler(const Path& program) {

@@ -71,3 +71,11 @@ json '[row("cpu_time"; "old", "used"; "nvcc-'"$(toolkit_version)"'").cached] == 
 CUBENCH_CACHE_GB=lots exits 2 cubench cache
 exits 0 cubench cache clear
 [[ -z $(ls cache/builds) && -d cache/toolchains/own ]] || fail "clearing left builds, or took a compiler"
+
+scenario unwritable
+echo 'int main(void) { return 0; }' >main.c
+touch file
+mkdir tmp
+CUBENCH_CACHE=$PWD/file/cache TMPDIR=$PWD/tmp exits 0 build_once main.c -t nvcc
+holds stderr "cannot be written to"
+[[ -z $(ls tmp) ]] || fail "the temporary cache was left"
