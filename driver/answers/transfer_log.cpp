@@ -63,7 +63,10 @@ class NcclTable {
  public:
   NcclTable(Strings titles, std::string prefix) : titles_(std::move(titles)), prefix_(std::move(prefix)) {
     for (size_t i = 0; i + 3 < titles_.size(); ++i) {
-      if (titles_[i] == "time" || titles_[i] == "cputime") times_.push_back(i);
+      const bool is_time = titles_[i] == "time" || titles_[i] == "cputime";
+      if (is_time && titles_[i + 1] == "algbw" && titles_[i + 2] == "busbw" &&
+          (titles_[i + 3] == "#wrong" || titles_[i + 3] == "error"))
+        times_.push_back(i);
     }
     if (has(titles_, "timestamp")) titles_.emplace_back("time of day");
   }
@@ -231,9 +234,11 @@ TransferLog parse_nvbandwidth(const std::string& text) {
 
 std::optional<TransferLog> parse_transfer_log(std::string_view text, const std::string& where) {
   // What `mpirun --tag-output` and `srun --label` put before each line.
-  static const Pattern rank_label(R"(^(?:\[\d+,\d+\]<std(?:out|err)>:| *\d+: ))");
+  static const Pattern rank_label(R"(^(?:\[\d+,\d+\]<std(?:out|err)>:| *\d+: | +(?=#)))");
   static const Pattern nvbandwidth(R"(nvbandwidth Version: |^SUM \w+_(?:ce|sm) )");
-  const std::string plain = rank_label.replace(valid_utf8(plain_text(text)), "");
+  // A log that was copied from a web page has no-break spaces.
+  const std::string plain = rank_label.replace(
+      replace_all(replace_all(valid_utf8(plain_text(text)), "\r", "\n"), "\u00a0", " "), "");
   if (nccl_header().found_in(plain)) return parse_nccl(plain, where);
   if (nvbandwidth.found_in(plain)) return parse_nvbandwidth(plain);
   return std::nullopt;

@@ -141,6 +141,7 @@ TEST(NcclLog, HasACaseForEachSizeAndPlacement) {
   EXPECT_EQ(results.cases[5].status, Status::wrong);
   EXPECT_EQ(results.machines.at(0).gpus, 2);
 
+  EXPECT_EQ(parsed(replace_all(replace_all(log, "  ", "\u00a0 "), "\n", "\r")).cases.size(), 6);
   const std::string other = replace_all(log, "all_reduce", "reduce_scatter");
   EXPECT_EQ(parsed(log + other).cases.at(6).item, "reduce_scatter/float/sum/out-of-place/1024");
   EXPECT_EQ(parsed(log + log).cases.at(0).timing.repetitions, 2);
