@@ -269,6 +269,14 @@ Verdict compare_code(const Kernel& baseline, const Kernel& kernel) {
                                                                    : Verdict::different;
 }
 
+Kernel fingerprint_of(const Kernel& kernel) {
+  Kernel fingerprint;
+  for (const auto& [name, hash] : kCodeHashes) fingerprint.*hash = kernel.*hash;
+  fingerprint.shared = kernel.shared;
+  fingerprint.block_size = kernel.block_size;
+  return fingerprint;
+}
+
 int code_distance(Verdict verdict) {
   return verdict == Verdict::identical ? 0 : verdict == Verdict::rescheduled ? 1 : 2;
 }

@@ -11,6 +11,18 @@ bool are_counted_alike(const Kernel& one, const Kernel& other);
 // identical, rescheduled or different.
 Verdict compare_code(const Kernel& baseline, const Kernel& kernel);
 
+// By their names in a JSON report.
+inline constexpr auto kCodeHashes =
+    std::to_array<std::pair<const char*, std::string Kernel::*>>({{"bytes", &Kernel::bytes_hash},
+                                                                  {"unscheduled", &Kernel::unscheduled_hash},
+                                                                  {"sass", &Kernel::sass_hash},
+                                                                  {"callees", &Kernel::callees_hash},
+                                                                  {"data", &Kernel::data_hash},
+                                                                  {"launch", &Kernel::launch_hash}});
+
+// Only the fields that compare_code reads.
+Kernel fingerprint_of(const Kernel& kernel);
+
 // 0 for identical, 1 for rescheduled and 2 for different.
 int code_distance(Verdict verdict);
 

@@ -64,6 +64,7 @@ struct KernelRows {
     };
     if (kernel == nullptr) return skip(why_absent(variant, Remark::kernel_removed));
     if (kernel->is_ptx_only()) return skip(Remark::compiled_by_driver);
+    if (!kernel->counted_alone) row.fingerprint = std::make_shared<Kernel>(fingerprint_of(*kernel));
     if (variant == baseline) {
       row.verdict = Verdict::baseline;
     } else if (base == nullptr) {

@@ -43,7 +43,8 @@ void add_content_options(Options& options, OutputOptions& output) {
 void add_output_options(Options& options, OutputOptions& output) {
   add_content_options(options, output);
   options.text("--sort", "ORDER", output.sort,
-               "The order of rows (default: change in table, md and html, else run)", choices<Order>());
+               "The order of rows (default: change in table, md and html, name in latex, else run)",
+               choices<Order>());
 }
 
 void add_filter_option(Options& options, OutputOptions& output) {

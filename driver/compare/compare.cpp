@@ -251,7 +251,7 @@ void describe_run(const Input& input, Table& table) {
   for (size_t b = 0; b < trials.size(); ++b) {
     const std::string& name = run.plan.benchmarks[b].name;
     if (trials[b].empty() && wants_measuring(run, b))
-      table.unmeasured.push_back(formatted("{} of {}", name, input.label));
+      table.unmeasured.push_back(formatted("{} (in {})", name, input.label));
     if (is_unchecked(trials[b])) append_new(table.unchecked, name);
   }
   for (const std::string& arch : run.plan.archs) append_new(table.archs, arch);
@@ -259,7 +259,7 @@ void describe_run(const Input& input, Table& table) {
 
 void describe_report(const Input& input, Table& table) {
   for (const std::string& name : input.report->unmeasured)
-    table.unmeasured.push_back(formatted("{} of {}", name, input.label));
+    table.unmeasured.push_back(formatted("{} (in {})", name, input.label));
   for (const std::string& name : input.report->unchecked) append_new(table.unchecked, name);
   for (const std::string& arch : input.report->archs) append_new(table.archs, arch);
 }
@@ -280,6 +280,15 @@ void note_toolchains(const std::vector<Input>& inputs, const Match& match, Table
     table.warnings.push_back(formatted("{} is {}", trim(match.suffix), join(uses, ", ")));
   if (toolchains.size() == 1)
     table.notes.push_back(formatted("{} is {}.", trim(match.suffix), *toolchains.begin()));
+}
+
+void note_lone_variant(const std::vector<Input>& inputs, const Match& match, Table& table) {
+  const size_t i =
+      std::ranges::find_if(match.variants, &std::optional<size_t>::has_value) - match.variants.begin();
+  const std::string& name = inputs[i].variant(*match.variants[i]).name;
+  table.warnings.push_back(
+      formatted("Not every input has the variant {}. To compare one variant of each, name it, as in {}", name,
+                quote_words({inputs[i].path + ":" + name})));
 }
 
 void describe_inputs(const std::vector<Input>& inputs, size_t baseline, Table& table) {
@@ -324,6 +333,7 @@ Table compare_inputs(const std::vector<Input>& inputs, const Settings& settings,
   const std::vector<Match> matches = match_variants(inputs);
   for (const Match& match : matches) {
     if (!match.suffix.empty()) note_toolchains(inputs, match, table);
+    if (has(match.variants, std::nullopt) && !match.suffix.empty()) note_lone_variant(inputs, match, table);
   }
   const bool only_runs =
       std::ranges::all_of(inputs, [](const Input& input) { return input.run.has_value(); });

@@ -16,11 +16,13 @@ struct Found {
   TrendPoint point;
   std::optional<Timing> timing;
   std::string cubench_version;
+  size_t variant;
 };
 
 struct Loaded {
   StoredRun run;
   std::vector<Found> found;
+  std::vector<Variant> variants;
 };
 
 StoredRun describe(const Run& run) {
@@ -36,12 +38,17 @@ StoredRun describe(const Run& run) {
   return stored;
 }
 
+bool is_local_memory(Metric metric) {
+  return metric == "stack" || metric == "spill_stores";
+}
+
 bool is_wanted(const Row& row, const TrendQuery& query, const Filters& filters) {
   if (!query.sections.empty() && !has(query.sections, row.section())) return false;
   const auto names_metric = [&](const std::string& glob) { return glob_matches(glob, row.metric->name); };
 
   const bool metric = query.metrics.empty()
-                          ? row.metric == "time" || row.metric == "registers" || row.metric == "cpu_time"
+                          ? row.metric == "time" || row.metric == "registers" || row.metric == "cpu_time" ||
+                                is_local_memory(row.metric)
                           : row.metric != "code" && std::ranges::any_of(query.metrics, names_metric);
   return metric && filters.passes(row.benchmark, row.item);
 }
@@ -64,7 +71,8 @@ std::vector<Found> find_points(const Run& run, const TrendQuery& query) {
       const bool timed = row.metric == "time" && timing != timings.end();
       found.push_back({{0, toolchain, row},
                        timed ? std::optional(timing->second) : std::nullopt,
-                       run.plan.cubench_version});
+                       run.plan.cubench_version,
+                       index});
     }
   }
   return found;
@@ -102,6 +110,39 @@ Trend judged(std::vector<Found>& series, const std::vector<StoredRun>& runs, con
     trend.push_back(now.point);
   }
   return trend;
+}
+
+// For each run's variants, the name under which their trends began. Default names hold the compiler's
+// version, so a new name continues the one that it replaces, if the two alone have that compiler and those
+// flags.
+std::vector<Strings> lines_of_descent(const std::vector<Loaded>& runs) {
+  std::map<std::string, std::string> first_names;
+  std::vector<Strings> lines;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const std::vector<Variant>& now = runs[i].variants;
+    const std::vector<Variant>& before = runs[i > 0 ? i - 1 : 0].variants;
+    Strings& names = lines.emplace_back();
+    for (const Variant& variant : now) {
+      const auto alike_only_in = [&](const std::vector<Variant>& these, const std::vector<Variant>& others) {
+        Strings found;
+        for (const Variant& each : these) {
+          if (each.compiler == variant.compiler && each.flags == variant.flags &&
+              std::ranges::count(others, each.name, &Variant::name) == 0)
+            found.push_back(each.name);
+        }
+        return found;
+      };
+      const Strings gone = alike_only_in(before, now);
+      const bool replaces_one = gone.size() == 1 && alike_only_in(now, before) == Strings{variant.name};
+      std::string line =
+          first_names.try_emplace(variant.name, replaces_one ? first_names.at(gone[0]) : variant.name)
+              .first->second;
+      // A later run may hold the old compiler beside the new one.
+      while (has(names, line)) line += " beside";
+      names.push_back(line);
+    }
+  }
+  return lines;
 }
 
 // A count has changed wherever it differs, and a time of few runs where it differs from the run before.
@@ -157,25 +198,27 @@ History read_history(const std::vector<Path>& folders, const TrendQuery& query) 
   for (const Path& folder : folders) {
     try {
       const Run run = load_run(folder);
-      loaded.push_back({describe(run), find_points(run, query)});
+      loaded.push_back({describe(run), find_points(run, query), run.plan.variants});
     } catch (const Error& error) {
       if (error.status() != Exit::bad_input) throw;
       history.warnings.push_back(formatted("left out: {}", error.what()));
     }
   }
   if (loaded.empty()) bad_input("no stored run can be read; {}", join(history.warnings, "; "));
-  std::ranges::sort(loaded, {},
-                    [](const Loaded& each) { return std::tie(each.run.created, each.run.folder); });
+  std::ranges::stable_sort(loaded, {}, [](const Loaded& each) { return each.run.created; });
+  const std::vector<Strings> lines = lines_of_descent(loaded);
 
   std::map<std::tuple<Section, std::string, std::string, std::string_view, std::string>, std::vector<Found>>
       series;
   size_t points = 0;
   size_t all_points = 0;
-  for (auto& [run, found] : loaded) {
+  for (auto& [run, found, variants] : loaded) {
     for (Found& each : found) {
       const Row& row = each.point.row;
       each.point.run = history.runs.size();
-      series[{row.section(), row.benchmark, row.item, row.metric->name, row.variant}].push_back(each);
+      series[{row.section(), row.benchmark, row.item, row.metric->name,
+              lines[history.runs.size()][each.variant]}]
+          .push_back(each);
       points += each.timing ? 1 : 0;
       all_points += row.metric->quantity == Quantity::duration ? 1 : 0;
     }
@@ -198,7 +241,9 @@ History read_history(const std::vector<Path>& folders, const TrendQuery& query) 
       history.changes.push_back(std::move(step));
     }
     history.changed_trends += largest > 0 ? 1 : 0;
-    if (!query.items.empty()) by_change.emplace(largest, std::move(trend));
+    history.compares_any = history.compares_any || trend.size() > 1;
+    const bool is_extra = query.metrics.empty() && is_local_memory(trend[0].row.metric) && largest == 0;
+    if (!query.items.empty() && !is_extra) by_change.emplace(largest, std::move(trend));
   }
   std::ranges::stable_sort(history.changes, std::greater(), size_of);
   for (auto& [size, trend] : by_change) history.trends.push_back(std::move(trend));

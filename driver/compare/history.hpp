@@ -37,7 +37,8 @@ struct History {
   std::vector<TrendChange> changes;  // failures first, then the largest
   std::vector<Trend> trends;         // in the order of their changes, and the unchanged ones last
   size_t changed_trends = 0;
-  Strings warnings;  // runs that could not be read
+  bool compares_any = false;  // some trend has two points
+  Strings warnings;           // runs that could not be read
 };
 
 struct TrendQuery {

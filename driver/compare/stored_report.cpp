@@ -68,6 +68,13 @@ Row row_of(const Json& json, Metric metric, const Path& file) {
   row.launches = count_of(number_of(member(timing, "launches")));
   row.timer = text_of(member(timing, "timer"));
   row.resolution = number_of(member(timing, "resolution")).value_or(0);
+  if (const Json& hashes = member(json, "fingerprint"); hashes.is_object()) {
+    Kernel kernel;
+    for (const auto& [name, hash] : kCodeHashes) kernel.*hash = text_of(member(hashes, name));
+    kernel.shared = count_of(number_of(member(hashes, "shared")));
+    kernel.block_size = count_of(number_of(member(hashes, "block_size")));
+    row.fingerprint = std::make_shared<Kernel>(kernel);
+  }
   return row;
 }
 
@@ -106,21 +113,28 @@ std::optional<double> value_of(const RowsByMetric& rows, Metric metric) {
   return rows.contains(metric) ? rows.at(metric)->value : std::nullopt;
 }
 
-// Figures that differ show that the code does. Equal ones show nothing.
+// Of the causes, only those that the figures show are known.
 void judge_code(const RowsByMetric& before, const RowsByMetric& after, Row& row) {
-  CodeChange change;
-  bool differs = false;
+  const auto fingerprint = [](const RowsByMetric& rows) {
+    return rows.contains("code") ? rows.at("code")->fingerprint : nullptr;
+  };
+  if (!fingerprint(before) || !fingerprint(after)) {
+    row.verdict = Verdict::skipped;
+    row.reasons = {Remark::only_figures};
+    return;
+  }
+  CodeChange change{compare_code(*fingerprint(before), *fingerprint(after))};
   for (const auto& [metric, figure] : after) {
     const std::optional<double> was = value_of(before, metric);
     if (!was || !figure->value || *was == *figure->value) continue;
-    differs = true;
+
     if (metric == "stack") change.causes.push_back({Cause::Kind::stack, *was, *figure->value});
     if (metric == "spill_stores") change.causes.push_back({Cause::Kind::spills, *was, *figure->value});
     if (metric == "occupancy" && is_notable_occupancy(*was, *figure->value))
       change.causes.push_back({Cause::Kind::occupancy, *was, *figure->value});
   }
-  row.verdict = differs ? Verdict::different : Verdict::none;
-  row.reasons = {differs ? Reason(change) : Remark::only_figures};
+  row.verdict = change.verdict;
+  row.reasons = {change};
 }
 
 // The benchmarks of which it is sure to list every kernel.

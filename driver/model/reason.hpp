@@ -140,7 +140,7 @@ enum class Remark {
   unchanged_program,  // likewise
   // Results that were measured apart
   not_in_input,
-  only_figures,  // of a kernel, as a report has them, and they are the same
+  only_figures,  // of a kernel, in a report that lacks its fingerprint
   not_in_run,
   no_usable_time,
   noise_unknown,

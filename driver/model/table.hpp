@@ -1,6 +1,8 @@
 // The one table that every report format renders. docs/formats.md lists the metrics.
 #pragma once
 
+#include <memory>
+
 #include "model/breakdown.hpp"
 #include "model/build.hpp"
 #include "model/metric.hpp"
@@ -53,7 +55,8 @@ struct Row {
   // Of a run time, as in CaseResult.
   double resolution = 0;
   std::string timer{};
-  Strings kernels{};  // the items of those that its case launches
+  Strings kernels{};                            // the items of those that its case launches
+  std::shared_ptr<const Kernel> fingerprint{};  // of a kernel's `code`: only what compare_code reads
 
   [[nodiscard]] Section section() const { return metric->section; }
   [[nodiscard]] bool is_of_item(const Row& other) const {

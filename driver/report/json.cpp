@@ -126,6 +126,12 @@ Json encode(const BuildError& error) {
           {"log", or_null(error.log)}};
 }
 
+Json encode(const Kernel& fingerprint) {
+  Json json{{"shared", fingerprint.shared}, {"block_size", fingerprint.block_size}};
+  for (const auto& [name, hash] : kCodeHashes) json[name] = fingerprint.*hash;
+  return json;
+}
+
 Json encode(const Gate& gate) {
   return {{"rule", gate.rule}, {"outcome", name_of(gate.outcome)}, {"reasons", gate_lines(gate)}};
 }
@@ -175,6 +181,7 @@ void encode_into(Json& json, const Row& row) {
   json["method"] = or_null(row.section() != Section::runtime
                                ? ""
                                : name_of(row.is_replayed ? MethodChoice::replay : MethodChoice::process));
+  json["fingerprint"] = row.fingerprint ? encode(*row.fingerprint) : Json();
   json["outlook"] = or_null(name_of(outlook_of(row)));
   json["timing"] = row.metric != "time" ? Json()
                                         : Json{{"role", name_of(row.role)},

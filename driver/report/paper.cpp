@@ -129,6 +129,10 @@ class PaperTables {
     for (const std::string& variant : variants) {
       for (const size_t column : kept_) table.columns.emplace_back(grid_.columns[column]).group = variant;
     }
+    const std::string& benchmark = grid_.blocks[0].item->benchmark;
+    if (std::ranges::all_of(grid_.blocks,
+                            [&](const Block& block) { return block.item->benchmark == benchmark; }))
+      table.title += " on " + benchmark;
     Footnotes footnotes;
     const Strings names = short_names(grid_);
     // Where the names do not tell the benchmarks, each gets a heading.

@@ -112,6 +112,7 @@ void write_report(std::ostream& out, Table table, Selection selection, const Sty
                                                                   : size_t{2},
                       .longest_label = style.all ? std::string::npos : kLongestLabel};
   if ((brief || style.format == Format::html) && !selection.order) selection.order = Order::change;
+  if (is_for_paper && !selection.order) selection.order = Order::name;
 
   const std::string answers = answers_of(table);
   const size_t hidden_failures = apply_selection(selection, table);

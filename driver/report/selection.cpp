@@ -34,16 +34,25 @@ Metrics chosen_metrics(const Strings& globs, const std::vector<Row>& rows) {
   return chosen;
 }
 
-void check_filters(const Filters& filters, const std::vector<Item>& items) {
+void check_filters(const Filters& filters, Table& table) {
+  const std::vector<Item> items = items_of(table.rows);
+  const auto matches_any = [&](const std::string& glob) {
+    return items.empty() || std::ranges::any_of(items, [&](const Item& item) {
+             return selects(glob, item.first().benchmark, item.first().item);
+           });
+  };
   for (const std::string& glob : filters.wanted) {
-    const auto matches = [&](const Item& item) {
-      return selects(glob, item.first().benchmark, item.first().item);
-    };
-    if (items.empty() || std::any_of(items.begin(), items.end(), matches)) continue;
+    if (matches_any(glob)) continue;
     bad_input(
-        "--filter '{}' matches no benchmark, case, kernel or source; names are such as '{}', and * "
-        "stands for any text",
+        "--filter '{}' matches no benchmark, case, kernel or source; names are such as '{}', and * stands "
+        "for any text",
         glob, shortened(items.back().first().item, 200));
+  }
+  // A script may leave out a library that this program does not use.
+  for (const std::string& glob : filters.unwanted) {
+    if (!matches_any(glob))
+      table.notes.push_back(
+          formatted("--filter '!{}' leaves nothing out; a glob must match a whole name.", glob));
   }
 }
 
@@ -76,6 +85,15 @@ void sort_items(std::vector<Item>& items, Order order, const std::string& baseli
   for (size_t i = 0; i < items.size(); ++i) items[i] = keyed[i].item;
 }
 
+void drop_other_benchmarks_flags(Table& table) {
+  std::set<std::string> shown;
+  for (const Row& row : table.rows)
+    shown.insert({row.benchmark, row.benchmark.substr(0, row.benchmark.find('/'))});
+  std::erase_if(table.benchmark_flags, [&](const auto& entry) { return !shown.contains(entry.first); });
+  std::erase_if(table.source_flags,
+                [&](const SourceFlags& source) { return !shown.contains(source.benchmark); });
+}
+
 size_t narrow(const Selection& selection, Table& table) {
   const Metrics metrics = chosen_metrics(selection.metrics, table.rows);
   std::set<Section> sections;
@@ -84,7 +102,7 @@ size_t narrow(const Selection& selection, Table& table) {
       sections.insert(metric->section);
   }
   const Filters filters(selection.filters);
-  check_filters(filters, items_of(table.rows));
+  check_filters(filters, table);
   size_t hidden = 0;
   std::erase_if(table.rows, [&](const Row& row) {
     const bool kept = sections.contains(row.section()) && (is_absent(row) || metrics.contains(row.metric)) &&
@@ -93,6 +111,7 @@ size_t narrow(const Selection& selection, Table& table) {
     return !kept;
   });
   table.is_selection = true;
+  drop_other_benchmarks_flags(table);
   table.breakdowns.clear();  // they are of whole sources
   const auto failed_to_build = [](const Row& row) {
     return row.section() == Section::compile && is_broken(row);

@@ -82,7 +82,9 @@ std::string runtime_clause(const Summary& summary) {
 std::string compile_clause(const Summary& summary, const Summary& baseline) {
   if (!summary.compile_time) return "";
   const std::string part =
-      summary.compiles < baseline.compiles ? " over " + counted(summary.compiles, "common step") : "";
+      summary.compiles < baseline.compiles
+          ? formatted(" over the {} that both have", counted(summary.compiles, "compile"))
+          : "";
   if (summary.compile_low) {
     return formatted("compile time {}{}, {}{}",
                      change_text(*summary.compile_ratio, summary.compile_low, summary.compile_high), part,

@@ -63,7 +63,8 @@ Grid trend_grid(const History& history, size_t shown) {
             "item",  {{"value", "value"}, {"change"}, {"verdict", "", false}, {"made (UTC)", "", false}},
             {},      {}};
   for (const Trend& trend : std::span(history.trends).first(shown)) {
-    Block& block = grid.blocks.emplace_back(Block{title_of(trend) + " under " + trend[0].row.variant, {}});
+    Block& block =
+        grid.blocks.emplace_back(Block{title_of(trend) + " under " + trend.back().row.variant, {}});
     for (const auto& [run, toolchain, row] : trend) {
       block.lines.push_back({history.runs[run].name,
                              {{value_text(row), row.value},
@@ -89,7 +90,7 @@ Plots plots_of(const History& history) {
   }
   for (const Trend& trend : history.trends) {
     Curve& curve = plots.trends.emplace_back(Curve{title_of(trend),
-                                                   trend[0].row.variant,
+                                                   trend.back().row.variant,
                                                    std::string(trend[0].row.metric->name),
                                                    std::string(trend[0].row.metric->unit()),
                                                    {}});
@@ -112,7 +113,10 @@ Document document_of(const History& history, const Style& style) {
       formatted("{}, from {} to {}", counted(history.runs.size(), "stored run"),
                 history.runs.front().created.substr(0, 10), history.runs.back().created.substr(0, 10));
   if (history.changes.empty()) {
-    document.headlines = {span + (history.runs.size() > 1 ? "; no change found" : "")};
+    document.headlines = {span + (history.compares_any ? "; no change found"
+                                  : history.runs.size() > 1
+                                      ? "; no two share a variant and an item, so nothing was compared"
+                                      : "")};
   } else {
     document.details = {span};
   }
@@ -121,11 +125,10 @@ Document document_of(const History& history, const Style& style) {
   const size_t shown = folds ? std::min(history.changed_trends, kFewTrends) : history.trends.size();
   document.warnings = history.warnings;
   document.grids = {history.trends.empty() ? runs_grid(history) : trend_grid(history, shown)};
-  document.methods = {
-      history.trends.empty()
-          ? "`cubench history CASE` follows a case, a kernel or a source across them."
-          : "In the table each change is against the line above. The runs were measured apart, so "
-            "intervals include an allowance for what differs between runs (--noise)."};
+  document.methods = {history.trends.empty()
+                          ? "`cubench history CASE` follows a case, a kernel or a source across them."
+                          : "In the table each change is against the line above. An interval allows for what "
+                            "differs between runs (--noise)."};
   return document;
 }
 

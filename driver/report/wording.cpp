@@ -84,7 +84,7 @@ std::string_view remark_text(Remark remark) {
     case Remark::not_in_input:
       return "not in this input";
     case Remark::only_figures:
-      return "its figures are the same; a report does not hold its code";
+      return "a report holds only its figures, so its code is not compared";
     case Remark::not_in_run:
       return "not measured in this run";
     case Remark::no_usable_time:

@@ -48,8 +48,11 @@ json '.baseline == "monday" and ([.rows[] | select(.metric == "time" and .verdic
 exits 1 cubench compare monday.json.gz:clang tuesday:clang --fail-on 'stack>+8'
 holds stdout "544 → 600"
 exits 0 cubench compare monday.json.gz monday --fail-on 'stack>+8' --fail-on 'time>3%'
-exits 1 cubench compare monday.json.gz monday --fail-on 'code>identical'
-holds stdout "a report does not hold its code"
+exits 0 cubench compare monday.json.gz monday --fail-on 'code>identical'
+exits 1 cubench compare monday.json.gz:clang tuesday:clang --fail-on 'code>identical' --format json
+json '.summaries[1].kernels == {different: 1, identical: 2}'
+exits 0 cubench compare monday.json.gz tuesday:clang
+holds stdout "as in monday.json.gz:nvcc"
 head -c 900 monday.json.gz >cut.gz
 exits 2 cubench compare cut.gz monday
 holds stderr "cut short"

@@ -34,3 +34,12 @@ head -n 1 stdout | grep -q 'op27/plain' || fail "the change is not said first"
 holds stdout "58 trends folded"
 exits 0 cubench history nightly --filter '!op27*'
 holds stdout "no change found"
+
+# An upgrade changes a variant's default name, and its trend goes on. Stack is followed beside registers.
+"$fixtures/results/make-run" upgrade/b 'variants=["nvcc", "clang-21"]' stack=0 rounds=0
+"$fixtures/results/make-run" upgrade/a 'variants=["nvcc", "clang-22"]' rounds=0
+exits 0 cubench history upgrade/b upgrade/a --format json
+json '[.changes[] | [.variant, .metric, .before, .value]] == [["clang-22", "stack", 0, 544]]'
+"$fixtures/results/make-run" other 'variants=["x", "y"]' rounds=0
+exits 0 cubench history upgrade/b other
+holds stdout "nothing was compared"
