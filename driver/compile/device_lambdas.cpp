@@ -9,15 +9,28 @@
 namespace cubench {
 namespace {
 
+// Each macro's name, and the start of what it stands for.
+std::vector<std::pair<std::string, std::string>> macros_in(const Strings& texts) {
+  static const Pattern definition(R"(\A[ \t]*+#[ \t]*+define[ \t]++(\w++)(.{0,220}))");
+  std::vector<std::pair<std::string, std::string>> macros;
+  for (const std::string& text : texts) {
+    for (const std::string& line : split(replace_all(replace_all(text, "\r", ""), "\\\n", " "), '\n')) {
+      const std::optional<Strings> match = contains(line, "define") ? definition.find(line) : std::nullopt;
+      if (match) macros.emplace_back((*match)[1], (*match)[2]);
+    }
+  }
+  return macros;
+}
+
 // `marks` with the macros that stand for one of them.
 std::string with_macros(std::string marks, const Strings& texts) {
   constexpr int kDeepest = 3;
+  const auto macros = macros_in(texts);
   for (int depth = 0; depth < kDeepest; ++depth) {
-    const Pattern definition(R"(^[ \t]*#[ \t]*define[ \t]+(\w+)(?:[^\n]|(?<=\\)\n){0,200}?\b(?:)" + marks +
-                             R"()\b)");
+    const Pattern mark(R"(\b(?:)" + marks + R"()\b)");
     std::set<std::string> names{"__device__", "__host__"};
-    for (const std::string& text : texts) {
-      for (const Strings& match : definition.find_all(text)) names.insert(match[1]);
+    for (const auto& [name, body] : macros) {
+      if (mark.found_in(body)) names.insert(name);
     }
     if (std::exchange(marks, join({names.begin(), names.end()}, "|")) == marks) break;
   }

@@ -27,3 +27,9 @@ scenario lambda-in-header
 printf 'template <class F> __global__ void each(F f) { f(); }\ninline void go() { each<<<1, 1>>>([] __device__() {}); }\n' >go.cuh
 printf '#include "go.cuh"\nint main() { go(); }\n' >k.cu
 exits 0 build_once k.cu -t nvcc
+
+scenario many-macros
+for i in $(seq 60); do printf '#define A_LONG_NAME_FOR_THE_SCHEDULE_OF_ROUND_%d() %s\n' "$i" "$(seq -s ' ^ ' 60)"; done >k.cu
+printf '#define ON_GPU \\\n  __device__\nvoid f() { [] ON_GPU() {}; }\n' >>k.cu
+exits 0 cubench build k.cu -t nvcc --arch sm_90 --dry-run
+holds stdout --extended-lambda
