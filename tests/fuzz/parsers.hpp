@@ -13,6 +13,7 @@
 #include "compare/compare.hpp"
 #include "compare/results.hpp"
 #include "compare/stored_report.hpp"
+#include "compile/database.hpp"
 #include "config/config.hpp"
 #include "explain/profile.hpp"
 #include "inspect/includes.hpp"
@@ -68,6 +69,14 @@ inline void read_program_output(const std::string& text) {
   output_difference("sum 1.5e3", text, 0.01);
   why_worse(statements_in("10/10 PASSED, max error 0"), statements_in(text));
   differing_lines(text, text + "1", "tile 16 took 3 ms\n" + text.substr(text.size() / 2));
+}
+
+inline void read_compile_commands(const std::string& text) {
+  const TempFolder folder;
+  Benchmark benchmark;
+  benchmark.compile_commands = (folder.path() / "compile_commands.json").string();
+  write_file(benchmark.compile_commands, text);
+  read_database(benchmark);
 }
 
 inline void read_report(const std::string& text) {
@@ -129,6 +138,8 @@ inline const std::vector<Parser>& parsers() {
       {"tools/clang-22.ptx", read_ptx},
       {"tools/nvdisasm-13.2.sass", read_sass},
       {"tools/dryrun-conda-12.4.txt", [](Text text) { parse_dry_run(text, "/usr/bin:/bin"); }},
+      {R"(=[{"directory": "/none", "file": "k.cu", "command": "nvcc -I a -DX='1 2' -x cu -c k.cu -o k.o"}, {"directory": "/none", "file": "c.cu", "arguments": ["clang++", "-O2", "c.cu"]}])",
+       read_compile_commands},
       {"results/gb.csv", [](Text text) { parse_results(text, "/none/a.csv"); }},
       {"results/nccl.log", [](Text text) { parse_results(text, "/none/a.log"); }},
       {"results/nvbandwidth.log", [](Text text) { parse_results(text, "/none/a.log"); }},
