@@ -241,6 +241,11 @@ History read_history(const std::vector<Path>& folders, const TrendQuery& query) 
       history.changes.push_back(std::move(step));
     }
     history.changed_trends += largest > 0 ? 1 : 0;
+    const bool is_open =
+        largest == 0 && trend.size() < kLeastRunsForSteps &&
+        std::ranges::any_of(
+            trend, [](const TrendPoint& point) { return point.row.verdict == Verdict::undecided; });
+    history.undecided_trends += is_open ? 1 : 0;
     history.compares_any = history.compares_any || trend.size() > 1;
     const bool is_extra = query.metrics.empty() && is_local_memory(trend[0].row.metric) && largest == 0;
     if (!query.items.empty() && !is_extra) by_change.emplace(largest, std::move(trend));

@@ -37,8 +37,9 @@ struct History {
   std::vector<TrendChange> changes;  // failures first, then the largest
   std::vector<Trend> trends;         // in the order of their changes, and the unchanged ones last
   size_t changed_trends = 0;
-  bool compares_any = false;  // some trend has two points
-  Strings warnings;           // runs that could not be read
+  size_t undecided_trends = 0;  // with no change, and too few runs to rule one out
+  bool compares_any = false;    // some trend has two points
+  Strings warnings;             // runs that could not be read
 };
 
 struct TrendQuery {

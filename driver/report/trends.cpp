@@ -57,6 +57,15 @@ std::string step_text(const TrendChange& step, const History& history) {
                    run.name, run.created.substr(0, 10), row.reasons.empty() ? "" : "; " + note_text(row));
 }
 
+std::string undecided_text(const History& history) {
+  return history.undecided_trends > 0 ? "; " + counted(history.undecided_trends, "trend") + " undecided" : "";
+}
+
+std::string no_change_text(const History& history) {
+  if (history.compares_any) return "; no change found" + undecided_text(history);
+  return history.runs.size() > 1 ? "; no two share a variant and an item, so nothing was compared" : "";
+}
+
 // `shown` is how many of the trends it holds.
 Grid trend_grid(const History& history, size_t shown) {
   Grid grid{"trend", "Trend",
@@ -113,12 +122,9 @@ Document document_of(const History& history, const Style& style) {
       formatted("{}, from {} to {}", counted(history.runs.size(), "stored run"),
                 history.runs.front().created.substr(0, 10), history.runs.back().created.substr(0, 10));
   if (history.changes.empty()) {
-    document.headlines = {span + (history.compares_any ? "; no change found"
-                                  : history.runs.size() > 1
-                                      ? "; no two share a variant and an item, so nothing was compared"
-                                      : "")};
+    document.headlines = {span + no_change_text(history)};
   } else {
-    document.details = {span};
+    document.details = {span + undecided_text(history)};
   }
   const bool folds = !style.all && (style.format == Format::table || style.format == Format::md) &&
                      history.trends.size() > kFewTrends;

@@ -43,3 +43,10 @@ json '[.changes[] | [.variant, .metric, .before, .value]] == [["clang-22", "stac
 "$fixtures/results/make-run" other 'variants=["x", "y"]' rounds=0
 exits 0 cubench history upgrade/b other
 holds stdout "nothing was compared"
+
+# Two runs of one round each tell nothing of their noise.
+"$fixtures/results/make-run" once/1 rounds=1
+"$fixtures/results/make-run" once/2 rounds=1 day=2 scale=1.3
+exits 0 cubench history once 'op1/*'
+tr -s ' \n' ' ' <stdout >line
+holds line "no change found; 2 trends undecided"
