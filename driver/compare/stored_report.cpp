@@ -91,7 +91,7 @@ Case case_of(const Row& time) {
     return result;
   }
   // Replay's rounds are of chosen launches, and say nothing of how a program's runs differ.
-  const bool has_scatter = time.spread && !(time.is_replayed && time.role != Role::separate);
+  const bool has_scatter = time.spread && (!time.is_replayed || time.role == Role::separate);
   // No standard deviation is more than √2 times half the range.
   result.timing = timing_of(*time.value, has_scatter ? std::numbers::sqrt2 * *time.spread * *time.value : -1,
                             time.rounds);

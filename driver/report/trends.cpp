@@ -1,5 +1,7 @@
 #include "report/trends.hpp"
 
+#include <ranges>
+
 #include "base/error.hpp"
 #include "report/formats.hpp"
 #include "report/items.hpp"
@@ -94,8 +96,8 @@ Plots plots_of(const History& history) {
   Plots plots;
   for (const StoredRun& run : history.runs) plots.runs.push_back(run.name);
   // In the latest run's order, which gives a variant the colour that it has in that run's report.
-  for (auto run = history.runs.rbegin(); run != history.runs.rend(); ++run) {
-    for (const std::string& variant : run->variants) append_new(plots.variants, variant);
+  for (const StoredRun& run : std::views::reverse(history.runs)) {
+    for (const std::string& variant : run.variants) append_new(plots.variants, variant);
   }
   for (const Trend& trend : history.trends) {
     Curve& curve = plots.trends.emplace_back(Curve{title_of(trend),

@@ -19,7 +19,7 @@ frame() {
   } >"$((++frames)).html"
   echo "<iframe src=$frames.html width=$2 height=800></iframe>" >>frames.html
 }
-echo '<!DOCTYPE html><script>addEventListener("message", ({ data }) => console.log(`outcome: ${data}`));</script>' >frames.html
+echo '<!DOCTYPE html><script>addEventListener("message", ({ data }) => console.log("outcome: " + data));</script>' >frames.html
 
 odd='"</script><img src=x onerror=alert(1)><!--中"'
 "$fixtures/results/make-run" results/one cases=400 rounds=21 shapes=true wrong=true "odd=$odd"
