@@ -52,7 +52,8 @@ done
 
 # passes COMMAND...: the browser runs until every frame has told its outcome.
 passes() {
-  "$@" "file://$work/frames.html" &>log &
+  : >log
+  "$@" "file://$work/frames.html" &>>log &
   local browser=$! tenths=0
   while (($(grep -ac 'outcome: ' log) < frames && ++tenths < 1800)); do sleep 0.1; done
   kill $browser
