@@ -138,7 +138,7 @@ inline const std::vector<Parser>& parsers() {
       {"tools/clang-22.ptx", read_ptx},
       {"tools/nvdisasm-13.2.sass", read_sass},
       {"tools/dryrun-conda-12.4.txt", [](Text text) { parse_dry_run(text, "/usr/bin:/bin"); }},
-      {R"(=[{"directory": "/none", "file": "k.cu", "command": "nvcc -I a -DX='1 2' -x cu -c k.cu -o k.o"}, {"directory": "/none", "file": "c.cu", "arguments": ["clang++", "-O2", "c.cu"]}])",
+      {R"(=[{"directory": ".", "file": "k.cu", "command": "nvcc -I a -DX='1 2' -x cu -c k.cu -o k.o"}, {"directory": ".", "file": "c.cu", "arguments": ["clang++", "-O2", "c.cu"]}])",
        read_compile_commands},
       {"results/gb.csv", [](Text text) { parse_results(text, "/none/a.csv"); }},
       {"results/nccl.log", [](Text text) { parse_results(text, "/none/a.log"); }},
